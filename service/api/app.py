@@ -13,7 +13,7 @@ from service.api.guard import Guard
 from service.api.limits import LARGEST_JSON, ExplainLimits
 from service.api.monitoring import Metrics, Monitor
 from service.api.problems import PROBLEMS, answer_errors_as_problems
-from service.api.routes import duplicates, embeddings, evaluations, jobs, photos, search
+from service.api.routes import duplicates, embeddings, evaluations, jobs, page, photos, search
 from service.api.routes import library as library_routes
 from service.settings import Settings
 
@@ -43,6 +43,7 @@ def create_app(library: Library, settings: Settings, ready: threading.Event) -> 
     app.state.ready = ready
     for routes in (search, photos, jobs, duplicates, embeddings, evaluations, library_routes):
         app.include_router(routes.router)
+    app.include_router(page.router)
     answer_errors_as_problems(app)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_JSON)
     app.add_middleware(ExplainLimits)

@@ -30,7 +30,7 @@ def is_loopback(host: str) -> bool:
 
 
 def _is_public(path: str) -> bool:
-    return path == "/health"
+    return path in ("/", "/health") or path.startswith("/web/")
 
 
 class Guard:

@@ -1,7 +1,7 @@
 from typing import Literal
 
 from fastapi import APIRouter, Request
-from fastapi.responses import PlainTextResponse, RedirectResponse, Response
+from fastapi.responses import PlainTextResponse, Response
 from pydantic import BaseModel
 
 from service.api.context import ReadyLibrary, TheLibrary
@@ -49,8 +49,3 @@ async def start_session(request: Request, response: Response) -> None:
             httponly=True,
             samesite="strict",
         )
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> RedirectResponse:
-    return RedirectResponse("/docs")
