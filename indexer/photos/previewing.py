@@ -1,0 +1,25 @@
+"""A photo at a screen's size, in a form that every browser shows."""
+
+import io
+
+from PIL import Image
+
+from indexer.photos.decoding import decode
+
+PREVIEW_SIDE = 2048
+_QUALITY = 88
+
+
+def preview_of(path: str) -> bytes:
+    """An upright sRGB JPEG with no tags."""
+    # The short side of a 16:9 preview, so that a phone's JPEG is decoded at half its size.
+    picture = decode(path, least_side=PREVIEW_SIDE * 9 // 16)
+    width, height = picture.size
+    # A squarer picture may have come out smaller than a preview, and enlarging adds nothing.
+    scale = min(PREVIEW_SIDE, max(picture.stored.size), max(width, height)) / max(width, height)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    image = picture.resized(size, Image.Resampling.BICUBIC)
+    image.info = {}
+    jpeg = io.BytesIO()
+    image.save(jpeg, "JPEG", quality=_QUALITY)
+    return jpeg.getvalue()
