@@ -1,0 +1,52 @@
+// The URL is the page's state, so links, reloads and Back all work.
+
+import { queryString } from "./api.js";
+
+export const FILTERS = [
+  "taken_from", "taken_to", "place", "camera", "shape", "format", "folder", "words", "near",
+  "radius_km", "where",
+];
+export const TERMS = ["q", "without", "picture", "like", "unlike"];
+const NAMES = ["view", "kind", ...TERMS, ...FILTERS, "marking", "photo"];
+const LISTS = ["without", "like", "unlike", "where"];
+
+const listeners = [];
+
+export function current() {
+  const given = new URLSearchParams(location.search);
+  const valueOf = (name) =>
+    LISTS.includes(name) ? [...new Set(given.getAll(name))].filter(Boolean) : given.get(name) ?? "";
+  return Object.fromEntries(NAMES.map((name) => [name, valueOf(name)]));
+}
+
+export const pick = (state, names) => Object.fromEntries(names.map((it) => [it, state[it]]));
+
+/** The changes that unset these names. */
+export const cleared = (names = NAMES) => pick({}, names);
+
+export const linkTo = (changes) => `/${queryString({ ...current(), ...changes })}`;
+
+/** `step` labels the new history entry, so that later moves can tell how it came about. */
+export function go(changes, { replace = false, step = replace ? lastStep() : null } = {}) {
+  const url = linkTo(changes);
+  history[replace || url === linkTo({}) ? "replaceState" : "pushState"]({ step }, "", url);
+  announce(false);
+}
+
+/** Goes to the search view, with the viewer closed. */
+export const search = (changes, options) => go({ view: "", kind: "", photo: "", ...changes }, options);
+
+export const lastStep = () => history.state?.step ?? null;
+
+/** A listener gets the state, and whether Back or Forward led to it. */
+export const onAddress = (listener) => listeners.push(listener);
+
+export function followAddress() {
+  history.scrollRestoration = "manual";
+  addEventListener("popstate", () => announce(true));
+  announce(false);
+}
+
+function announce(revisited) {
+  for (const listener of listeners) listener(current(), revisited);
+}

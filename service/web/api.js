@@ -1,0 +1,64 @@
+// Talks to the server. A failure is a Problem, whose message is fit to show.
+
+export const UNREACHABLE = 0;
+
+export class Problem extends Error {
+  constructor(status, detail) {
+    const silence = "Likeness is not answering. Check that it is running, and that you are online.";
+    super(detail ?? (status === UNREACHABLE ? silence : `The server answered ${status}.`));
+    this.status = status;
+    if (status === 401) dispatchEvent(new Event("token-needed"));
+  }
+
+  /** Whether the same request may work in a moment. */
+  get passing() {
+    return [UNREACHABLE, 502, 503, 504].includes(this.status);
+  }
+}
+
+/** A list repeats its name, and an empty value is left out. */
+export function queryString(values) {
+  const pairs = Object.entries(values).flatMap(([name, value]) =>
+    [value].flat().filter((it) => it != null && it !== "").map((it) => [name, it]));
+  return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
+}
+
+export async function request(method, path, { query = {}, json, ...options } = {}) {
+  if (json) {
+    options.body = JSON.stringify(json);
+    options.headers = { "Content-Type": "application/json" };
+  }
+  let response, text;
+  try {
+    response = await fetch(path + queryString(query), { method, ...options });
+    text = await response.text();
+  } catch {
+    throw new Problem(UNREACHABLE);
+  }
+  return answerOf(response.status, text);
+}
+
+export const get = (path, query, signal) => request("GET", path, { query, signal });
+
+/** Posts a form by XMLHttpRequest, because fetch cannot say how much has been sent. */
+export async function postWithProgress(path, form, onProgress) {
+  const sending = new XMLHttpRequest();
+  await new Promise((resolve) => {
+    sending.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
+    sending.onloadend = resolve;
+    sending.open("POST", path);
+    sending.send(form);
+  });
+  return answerOf(sending.status, sending.responseText);
+}
+
+function answerOf(status, text) {
+  let body = null;
+  try {
+    body = JSON.parse(text);
+  } catch {
+    // A 204 has no body, and a proxy's error is not JSON.
+  }
+  if (status < 200 || status > 299) throw new Problem(status, body?.detail);
+  return body;
+}

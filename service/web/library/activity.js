@@ -1,0 +1,26 @@
+// What the library is busy with, and whether it needs attention, as seen from every view.
+
+import { byId, element, fill } from "../dom.js";
+import { onStatus } from "../status.js";
+import { count } from "../wording.js";
+
+const WORK = { scan: "Indexing", upload: "Indexing uploads", grouping: "Finding duplicates" };
+
+export function describeJob({ kind, state, done, total }) {
+  const work = WORK[kind] ?? "Working";
+  if (state === "queued") return `${work}: waiting`;
+  return total ? `${work}: ${done.toLocaleString()} of ${total.toLocaleString()}` : `${work}…`;
+}
+
+export function startActivity() {
+  onStatus((status, problem) => {
+    if (problem) return;
+    const offline = status.folders.filter((folder) => !folder.online).length;
+    const job = status.jobs.find((it) => it.state === "running") ?? status.jobs[0];
+    byId("attention").hidden = !offline && !status.failed_files;
+    byId("activity").hidden = !job && !offline;
+    fill(byId("activity"), job
+      ? [element("span", { class: "spinner" }), describeJob(job)]
+      : `${count(offline, "folder is", "folders are")} offline`);
+  });
+}

@@ -1,0 +1,37 @@
+// The user's word on results, kept in this browser: `{caption, id, path, right}` for each.
+
+import { recall, remember } from "../storage.js";
+import { toast } from "../toast.js";
+
+const listeners = [];
+// As the server reads a sentence, so that "A cat" and "a  cat" share their marks.
+const canonical = (text) => text.normalize("NFC").toLowerCase().trim().split(/\s+/).join(" ");
+const keyOf = (caption, id) => `${id} ${canonical(caption)}`;
+const indexed = (list) => new Map(list.map((mark) => [keyOf(mark.caption, mark.id), mark]));
+let marks = indexed(recall("marks", []));
+
+export const allMarks = () => [...marks.values()];
+
+/** True, false, or undefined if the photo has no mark for this caption. */
+export const markOf = (caption, id) => marks.get(keyOf(caption, id))?.right;
+
+export function setMark(caption, { id, path }, right) {
+  if (right === undefined) marks.delete(keyOf(caption, id));
+  else marks.set(keyOf(caption, id), { caption, id, path, right });
+  replaceMarks(allMarks());
+}
+
+export function replaceMarks(list) {
+  marks = indexed(list);
+  if (!remember("marks", list)) toast("This browser will not keep marks. Export them before you leave.");
+  for (const listener of listeners) listener();
+}
+
+export function onMarks(listener) {
+  listeners.push(listener);
+  // Without this, two tabs would overwrite each other's marks.
+  addEventListener("storage", () => {
+    marks = indexed(recall("marks", []));
+    listener();
+  });
+}

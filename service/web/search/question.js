@@ -1,0 +1,51 @@
+// Turns the page's state into a request for results.
+
+import { FILTERS, TERMS, current, pick, search } from "../address.js";
+import { get, queryString, request } from "../api.js";
+import { toast } from "../toast.js";
+import { heldPicture } from "./pictures.js";
+
+const AWAY = -0.5;
+const MOST_TERMS = 32;
+
+function termsOf(state) {
+  const picture = heldPicture(state.picture);
+  return [
+    state.q.trim() && { text: state.q, weight: 1 },
+    picture && { photo: picture.dataUrl, weight: 1 },
+    ...state.like.map((photo) => ({ photo, weight: 1 })),
+    ...state.unlike.map((photo) => ({ photo, weight: AWAY })),
+    ...state.without.map((text) => ({ text, weight: AWAY })),
+  ].filter(Boolean);
+}
+
+export function filtersOf(state) {
+  const given = Object.entries(pick(state, FILTERS)).filter(([, value]) => value.length);
+  return Object.fromEntries(given.filter(([name]) => name !== "radius_km" || state.near));
+}
+
+/** States with one key have the same results. */
+export const keyOf = (state) => queryString(pick(state, [...TERMS, ...FILTERS]));
+
+/** With nothing to go towards there is no ranking, and photos are listed by date. */
+export const isListing = (state) => !termsOf(state).some((term) => term.weight > 0);
+
+export const isSentence = (state) => state.q.trim() !== "" && termsOf(state).length === 1;
+
+export async function resultsOf(state, page, signal) {
+  const rest = { ...filtersOf(state), ...page };
+  const answer = isListing(state) || isSentence(state)
+    ? get("/v1/search", { q: state.q.trim(), ...rest }, signal)
+    : request("POST", "/v1/search", { json: { terms: termsOf(state), ...rest }, signal });
+  return (await answer).results;
+}
+
+/** Adds a photo to the search, on the side "like" or "unlike". */
+export function steer(side, id) {
+  const state = current();
+  if (termsOf(state).length >= MOST_TERMS) {
+    return toast(`A search can have ${MOST_TERMS} parts. Remove one first.`);
+  }
+  const others = (name) => state[name].filter((it) => it !== id);
+  search({ like: others("like"), unlike: others("unlike"), [side]: [...others(side), id] });
+}

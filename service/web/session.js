@@ -1,0 +1,40 @@
+// Trades the token for a cookie that scripts cannot read. The token itself is kept nowhere.
+
+import { request } from "./api.js";
+import { byId } from "./dom.js";
+import { recall, remember } from "./storage.js";
+import { toast } from "./toast.js";
+
+const dialog = byId("sign-in");
+const WRONG = "That is not this server's token. Check it and try again.";
+
+export function startSession() {
+  const ask = () => dialog.open || dialog.showModal();
+  addEventListener("token-needed", ask);
+  dialog.onclose = ask; // Nothing behind it works, and not every browser knows `closedby`.
+  byId("sign-in-form").onsubmit = signIn;
+  byId("sign-out").hidden = !recall("signed-in", false);
+  byId("sign-out").onclick = () => changeSession("DELETE").catch((it) => toast(it.message));
+}
+
+async function signIn(event) {
+  event.preventDefault();
+  const field = byId("token");
+  const token = field.value.trim();
+  byId("sign-in-problem").textContent = "";
+  // A header is bytes, and the server compares them as UTF-8.
+  const encoded = String.fromCharCode(...new TextEncoder().encode(token));
+  try {
+    await changeSession("POST", { Authorization: `Bearer ${encoded}` });
+  } catch (problem) {
+    byId("sign-in-problem").textContent = problem.status === 401 ? WRONG : problem.message;
+    field.focus();
+    field.select();
+  }
+}
+
+async function changeSession(method, headers) {
+  await request(method, "/v1/session", { headers });
+  remember("signed-in", method === "POST");
+  location.reload();
+}

@@ -1,0 +1,34 @@
+// Numbers, dates and paths as people write them.
+
+const formatter = (options) => new Intl.DateTimeFormat(undefined, { timeZone: "UTC", ...options });
+const MONTH = formatter({ month: "long", year: "numeric" });
+const DAY = formatter({ dateStyle: "medium" });
+const TIME = formatter({ weekday: "long", hour: "numeric", minute: "2-digit" });
+
+// A photo's time has no zone. Read and written as UTC, it is never shifted.
+function written(format, local) {
+  const date = new Date(local.length > 10 ? `${local}Z` : local);
+  return Number.isNaN(date.getTime()) ? local : format.format(date);
+}
+
+export const month = (local) => written(MONTH, local);
+export const day = (local) => written(DAY, local);
+export const time = (local) => written(TIME, local);
+
+export const count = (number, one, many = `${one}s`) =>
+  `${number.toLocaleString()} ${number === 1 ? one : many}`;
+
+export function bytes(number) {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, number)) / 3));
+  const amount = (number / 1000 ** power).toLocaleString([], { maximumSignificantDigits: 3 });
+  return `${amount} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+// Only on Windows does a backslash separate.
+const cut = (path) => path.lastIndexOf(path.startsWith("/") ? "/" : "\\");
+export const nameOf = (path) => path.slice(cut(path) + 1) || path;
+export const folderOf = (path) => path.slice(0, Math.max(1, cut(path)));
+
+export const sizeOf = (photo) => (photo.width && photo.height ? `${photo.width} × ${photo.height}` : "");
+export const listed = (...parts) => parts.flat().filter(Boolean).join(" · ");
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
