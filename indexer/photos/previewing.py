@@ -12,8 +12,8 @@ _QUALITY = 88
 
 def preview_of(path: str) -> bytes:
     """An upright sRGB JPEG with no tags."""
-    # The short side of a 16:9 preview, so that a phone's JPEG is decoded at half its size.
-    picture = decode(path, least_side=PREVIEW_SIDE * 9 // 16)
+    # The short side of a 3:2 preview, so that a phone's JPEG is decoded at half its size.
+    picture = decode(path, least_side=PREVIEW_SIDE * 2 // 3)
     width, height = picture.size
     # A squarer picture may have come out smaller than a preview, and enlarging adds nothing.
     scale = min(PREVIEW_SIDE, max(picture.stored.size), max(width, height)) / max(width, height)

@@ -27,8 +27,7 @@ function firstRun({ jobs, folders, failed_files: failed }) {
       action("Open the library", () => search({ ...cleared(), view: "library" }), ""), add);
   }
   return notice("photo", "Add your first photos", [
-    "Upload some here, or point Likeness at a folder by running ",
+    "Then describe any photo to find it. Upload some here, or index a whole folder by running ",
     element("code", {}, "likeness index ~/Pictures"),
-    ". Then describe any photo to find it.",
   ], add);
 }

@@ -1,6 +1,7 @@
 // Packs photos into rows that fill the width. Arithmetic only: it touches no element.
 
 const GAP = 4;
+const MOST_STRETCH = 1.45;
 const HEADING = 52;
 const SECTION_GAP = 24;
 const LEAST_SECTION_WIDTH = 140; // Room for a month's name.
@@ -9,7 +10,7 @@ const ratioOf = ({ width, height }) => (width && height ? Math.min(3, Math.max(0
 
 /**
  * Gives a box for each photo, in order, and one for each titled section.
- * Until `ended`, an unfinished last row is held back, so that nothing placed ever moves.
+ * Until `ended`, the last two rows are held back, so that nothing placed ever moves.
  */
 export function layOut(sections, width, ended) {
   const target = Math.min(230, 84 + width / 10);
@@ -45,8 +46,10 @@ export function layOut(sections, width, ended) {
       headings.push({ left: 0, top: bottom, width, height: HEADING, section });
       bottom += HEADING;
     }
-    for (const row of rowsOf(ratios, width, target)) {
-      if (row.full || whole) place(row.ratios, 0, bottom, row.height);
+    const rows = rowsOf(ratios, width, target);
+    for (const row of whole ? evened(rows, width, target) : rows.slice(0, -2)) {
+      const height = heightOf(row, width);
+      place(row, 0, bottom, row === rows.at(-1) && height > target * MOST_STRETCH ? target : height);
     }
   }
   return { boxes, headings, height: bottom };
@@ -54,16 +57,24 @@ export function layOut(sections, width, ended) {
 
 const sum = (numbers) => numbers.reduce((total, it) => total + it, 0);
 
-function* rowsOf(ratios, width, target) {
-  const heightOf = (row) => (width - GAP * (row.length - 1)) / sum(row);
-  let row = [];
+const heightOf = (row, width) => (width - GAP * (row.length - 1)) / sum(row);
+
+/** A row ends where its height comes nearest the target, as a proportion. */
+function rowsOf(ratios, width, target) {
+  const rows = [];
   for (const ratio of ratios) {
-    const longer = [...row, ratio];
-    // A row ends where its height comes nearest the target, as a proportion.
-    if (row.length && heightOf(row) * heightOf(longer) < target ** 2) {
-      yield { ratios: row, height: heightOf(row), full: true };
-      row = [ratio];
-    } else row = longer;
+    const row = rows.at(-1);
+    if (row && heightOf(row, width) * heightOf([...row, ratio], width) >= target ** 2) row.push(ratio);
+    else rows.push([ratio]);
   }
-  if (row.length) yield { ratios: row, height: heightOf(row) < target * 1.25 ? heightOf(row) : target, full: false };
+  return rows;
+}
+
+/** Shares out the photos of the last two rows, if that fills them, so that none is left alone. */
+function evened(rows, width, target) {
+  const tail = rows.slice(-2).flat();
+  const splits = tail.map((_, at) => (at ? [tail.slice(0, at), tail.slice(at)] : [tail]));
+  const strain = (split) => Math.max(...split.map((row) => Math.abs(Math.log(heightOf(row, width) / target))));
+  const [best] = splits.sort((a, b) => strain(a) - strain(b));
+  return best && strain(best) <= Math.log(MOST_STRETCH) ? [...rows.slice(0, -2), ...best] : rows;
 }

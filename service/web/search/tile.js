@@ -13,7 +13,8 @@ export function tile(photo, sequence) {
       byId("search-title").focus({ preventScroll: true }); // This tile is about to go.
       steer(side, photo.id);
     };
-    return element("button", { class: "round", "aria-label": label, title: label, onclick }, icon(symbol));
+    return element("button", { class: "round", "aria-label": label, title: label, onclick },
+      icon(symbol), side === "like" && element("span", {}, label));
   };
   return element("div", { class: photo.online ? "tile" : "tile offline" },
     photoLink(photo, sequence, thumbnail(photo.thumbnail_url, "eager")),

@@ -141,7 +141,7 @@ function catchUp() {
   const { state, photos, ended, problem } = shown.feed;
   const isEverything = ended && keyOf(state) === "";
   shown.count ??= isEverything ? photos.length : status.photos;
-  const inUse = scrollY > 0 || current().photo || byId("grid").matches(":focus-within");
+  const inUse = scrollY > 0 || current().photo || byId("grid").querySelector(":focus, :hover");
   if (isStale() && !problem && (!photos.length || (isListing(state) && !inUse))) run(current());
   else describe();
 }

@@ -6,7 +6,7 @@
 import { current, go, lastStep, onAddress } from "../address.js";
 import { get } from "../api.js";
 import { byId, fill, isPlain } from "../dom.js";
-import { steer } from "../search/question.js";
+import { keyOf, steer } from "../search/question.js";
 import { recall, remember } from "../storage.js";
 import { toast } from "../toast.js";
 import { nameOf } from "../wording.js";
@@ -18,6 +18,7 @@ const dialog = byId("viewer");
 const ALONE = { photos: [], ended: true };
 let sequence = ALONE;
 let id = "";
+let results = "";
 let leaving = false;
 
 const position = () => sequence.photos.findIndex((photo) => photo.id === id);
@@ -56,7 +57,9 @@ export function startViewer() {
   onAddress(follow);
 }
 
-function follow(state, revisited) {
+function follow(state) {
+  const sameResults = keyOf(state) === results;
+  results = keyOf(state);
   leaving = false;
   if (state.photo === id) return;
   const last = id;
@@ -64,11 +67,8 @@ function follow(state, revisited) {
   if (id) return load(id);
   dialog.close();
   clearStage();
-  if (revisited || dialog.contains(document.activeElement) || document.activeElement === document.body) {
-    sequence.focus?.(last);
-  } else if (byId("grid").contains(document.activeElement)) {
-    byId("search-title").focus({ preventScroll: true }); // A new search is replacing the tiles.
-  }
+  if (sameResults) sequence.focus?.(last);
+  else byId("search-title").focus({ preventScroll: true }); // A new search is replacing the tiles.
 }
 
 async function load(asked) {
