@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from indexer.catalog.database import chunks, state_of
+from indexer.catalog.engines import is_postgresql
+from indexer.catalog.entries import describe
 from indexer.catalog.files import all_photo_paths
 from indexer.catalog.photos import photos_by_id
-from indexer.catalog.vectors import changes_since, count_lacking, refresh_live
+from indexer.catalog.vectors import count_lacking, last_key, refresh_live, vectors_in
 from indexer.encoders.loading import load_encoder
 from indexer.errors import LikenessError, NotFoundError
 from indexer.jobs import Turn
@@ -29,16 +31,22 @@ class Findings:
 
 def check(library: Library, turn: Turn) -> Findings:
     with library.catalog.read() as db:
-        damage = [it for it in db.exec_driver_sql("PRAGMA integrity_check").scalars() if it != "ok"]
-        if damage:
+        report = (
+            []
+            if is_postgresql(db)
+            else db.exec_driver_sql("PRAGMA integrity_check").scalars().all()
+        )
+        if damage := [it for it in report if it != "ok"]:
             return Findings(problems=[f"The catalog is damaged ({damage[0]}). Restore a backup."])
         paths = all_photo_paths(db)
     ids = sorted(set(paths.values()))
     findings = Findings(len(ids), problems=_check_vectors(library))
-    uploads = list(filter(library.originals.holds, paths))
+    uploads = list(filter(library.keeps, paths))
     turn.expect(len(ids) + len(uploads))
     for path in uploads:
-        if not os.path.isfile(path) or photo_id_of(path) != paths[path]:
+        if not os.path.isfile(path) or not (
+            library.pictures.is_thumbnail(path) or photo_id_of(path) == paths[path]
+        ):
             findings.problems.append(
                 f"The upload {printable(path)} is missing or damaged. Restore it."
             )
@@ -47,12 +55,15 @@ def check(library: Library, turn: Turn) -> Findings:
         for chunk in chunks(ids, 256):
             with library.catalog.write() as db:
                 refresh_live(db, chunk)
+                describe(db, chunk)
                 online = [it.id for it in photos_by_id(db, chunk).values() if it.online]
             findings.thumbnails_rebuilt += sum(
                 threads.map(lambda it: _rebuilt(library, it), online)
             )
             turn.advance(len(chunk))
     sweep(library)
+    if not findings.problems:
+        library.rebuild_index()
     return findings
 
 
@@ -66,10 +77,15 @@ def _check_vectors(library: Library) -> list[str]:
         except LikenessError as error:
             return [str(error)]
         try:
+            parts = (
+                vectors_in(db, space, range(it, it + 8192))
+                for it in range(0, last_key(db) + 1, 8192)
+            )
             whole = all(
-                it.vectors.shape[1] == encoder.dimensions
-                and np.allclose(np.linalg.norm(it.vectors, axis=1), 1, atol=0.01)
-                for it in changes_since(db, space, -1)
+                stored.shape[1] == encoder.dimensions
+                and np.allclose(np.linalg.norm(stored.astype(np.float32), axis=1), 1, atol=0.01)
+                for keys, stored in parts
+                if len(keys)
             )
         except ValueError:
             whole = False
@@ -81,7 +97,7 @@ def _check_vectors(library: Library) -> list[str]:
 
 
 def _rebuilt(library: Library, photo_id: str) -> bool:
-    if library.thumbnails.get(photo_id) is None:
+    if not (library.thumbnails.get(photo_id) or library.pictures.thumbnail_path(photo_id).exists()):
         with suppress(NotFoundError):  # Its file changed after the last scan, which is no damage.
             return bool(library.thumbnail(photo_id))
     return False

@@ -99,6 +99,8 @@ def import_vectors(library: Library, directory: Path, encoder: Source | None, tu
             add_imported_photos(db, {it.id: it.facts for it in batch})
             add_imported_files(db, {it.id: it.path for it in batch})
         turn.advance(len(batch))
+    while library.tend_index():
+        turn.advance(0)
     return count
 
 

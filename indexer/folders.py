@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from indexer.catalog.database import set_state, state_of
+from indexer.catalog.entries import describe_under
 from indexer.catalog.folders import add_folder, all_folders
 from indexer.encoders.sources import Source
 from indexer.errors import LikenessError
@@ -44,6 +45,8 @@ def add_folders(
         with library.catalog.write() as db:
             for path in changing:
                 add_folder(db, path, may_leave)
+                if path in new:  # The words of a file's path start at its outermost folder.
+                    describe_under(db, path)
     return paths
 
 
@@ -51,11 +54,10 @@ def check_may_leave(library: Library, paths: Iterable[str], encoder: Source) -> 
     """A hosted encoder gets only the folders that were named together with it."""
     with library.catalog.read() as db:
         allowed = [folder.path for folder in all_folders(db) if folder.may_leave]
-    for path in paths:
+    for given in paths:
+        path = str(library.originals.directory) if library.keeps(given) else given
         if not any(Path(path).is_relative_to(folder) for folder in allowed):
-            shown = printable(
-                str(library.originals.directory) if library.originals.holds(path) else path
-            )
+            shown = printable(path)
             raise LikenessError(
                 f"{encoder.name} would send the photos in {shown} to Google. To allow that, "
                 f"name both: likeness index {shown} --encoder {encoder.name}"

@@ -94,13 +94,14 @@ def hold(catalog: Catalog, job_id: int, watcher: Watcher | None = None) -> Itera
         # On a full disk the lease lapses, and the work's own error says why.
         with suppress(UnavailableError), catalog.write() as db:
             progress = {"done": turn.done, "total": turn.total, "lease": time.time() + _LEASE}
-            turn.lost |= not update_job(db, job_id, owner, **progress, **values)
+            turn.lost |= not update_job(db, job_id, owner, **progress | values)
 
     def beat() -> None:
         saved = 0
         while not ended.wait(_HEARTBEAT):
+            done = turn.done  # First, so that no step is counted before its failure is listed.
             failed = [vars(failure) for failure in turn.failed[:_FAILURES_KEPT]]
-            save(**({"failed": failed} if len(failed) != saved else {}))
+            save(done=done, **({"failed": failed} if len(failed) != saved else {}))
             saved = len(failed)
 
     heart = threading.Thread(target=beat, daemon=True)

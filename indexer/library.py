@@ -1,50 +1,78 @@
 """A library: one directory of ours over any number of the user's folders."""
 
+import logging
 import os
+import shutil
 import threading
+from contextlib import suppress
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from sqlalchemy import Connection
 
 from indexer.cache import JPEG_ENDING, SKETCH_ENDING, PhotoCache
-from indexer.catalog.database import CATALOG_FILE, Catalog, set_state, state_of
+from indexer.catalog.database import chunks, set_state, state_of
 from indexer.catalog.duplicates import reopen_all
+from indexer.catalog.engines import CATALOG_FILE
+from indexer.catalog.entries import ENTRIES_VERSION, describe
 from indexer.catalog.files import files_of
-from indexer.catalog.photos import Photo, photos_by_id
+from indexer.catalog.filters import EVERYTHING
+from indexer.catalog.locating import LINK_FILE, open_catalog
+from indexer.catalog.photos import Photo, all_photo_ids, photos_by_id
 from indexer.catalog.relocating import repoint
+from indexer.catalog.selecting import Selection
+from indexer.catalog.vectors import last_key
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Encoder, Vectors
 from indexer.encoders.sources import DEFAULT, Source
 from indexer.encoders.wrappers import Remembering
 from indexer.errors import LikenessError, NotFoundError, UndecodableError
+from indexer.index import SEGMENT_KEYS
 from indexer.machine import default_workers
 from indexer.originals import Originals
 from indexer.photos.decoders import Decoders
 from indexer.photos.preparing import prepare
+from indexer.pictures import ItemPictures
 from indexer.stamps import holds, printable
 
 if TYPE_CHECKING:
-    from indexer.index import Hit, Index
+    from indexer.index.index import Hit, Index
+
+log = logging.getLogger(__name__)
+
+_NOBODYS = ("lost+found", "migration.lock")
 
 
 class Library:
     """Loads the encoder, the index and the decoders only when something needs them."""
 
-    def __init__(self, directory: Path, model_cache: Path, workers: int | None = None) -> None:
+    def __init__(
+        self,
+        directory: Path,
+        model_cache: Path,
+        workers: int | None = None,
+        database_url: str | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        """With `scheduler`, files are decoded and embedded on that Dask cluster."""
         self.directory = _claim(directory.expanduser().resolve())
         self.model_cache = model_cache
         self.workers = workers or default_workers()
-        self.catalog = Catalog(self.directory)
+        self.scheduler = scheduler
+        self.catalog = open_catalog(self.directory, database_url)
         self.thumbnails = PhotoCache(self.directory / "cache" / "thumbnails", JPEG_ENDING)
         self.sketches = PhotoCache(self.directory / "cache" / "sketches", SKETCH_ENDING)
         self.decoders = Decoders(min(2, self.workers))
         self._encoders: list[tuple[Source, Encoder]] = []
         self._index: Index | None = None
-        self._loading = threading.Lock()
+        self._index_directory = self.directory / "cache" / "index"
+        self._loading, self._choosing = threading.Lock(), threading.Lock()
         self.originals = Originals(self.directory / "originals")
+        self.pictures = ItemPictures(self.directory / "items")
         self._notice_move()
+        self._derive_entries()
 
     def __enter__(self) -> Self:
         return self
@@ -96,15 +124,33 @@ class Library:
                     self._encoders.pop(0)[1].close()
             return self._encoders[-1][1]
 
+    def index(self, space: str) -> "Index":
+        from indexer.index.index import Index  # Importing FAISS is slow, and scans need none of it.
+
+        with self._choosing:
+            if self._index is None or self._index.space != space:
+                self._index = Index(space, self._index_directory)
+            return self._index
+
     def nearest(self, db: Connection, space: str, query: Vectors, k: int) -> "list[Hit]":
         """The best k photos for a vector of that space, as of this connection's snapshot."""
-        from indexer.index import Index  # Importing FAISS is slow, and indexing needs none of it.
+        return list(islice(self.index(space).ranked(db, query, Selection(db, EVERYTHING)), k))
 
-        index = self._index
-        if index is None or index.space != space:
-            index = self._index = Index(space)
-        index.catch_up(db, state_of(db).revision)
-        return index.nearest(db, query, k)
+    def tend_index(self) -> bool:
+        """Compress one more segment of a large library, and say if there was one."""
+        with self.catalog.read() as db:
+            space, large = state_of(db).space, last_key(db) + 1 >= SEGMENT_KEYS
+            return bool(space and large and self.index(space).tend(db))
+
+    def rebuild_index(self) -> None:
+        shutil.rmtree(self._index_directory, ignore_errors=True)
+        self._index = None
+        while self.tend_index():
+            pass
+
+    def keeps(self, path: str) -> bool:
+        """Whether a file is the library's own: an upload, or an item's picture."""
+        return self.originals.holds(path) or self.pictures.holds(path)
 
     def photo(self, photo_id: str) -> Photo:
         with self.catalog.read() as db:
@@ -124,6 +170,8 @@ class Library:
         for record in records:
             if holds(record.path, record.stamp, photo_id):
                 return record.path
+        if all(map(self.pictures.is_thumbnail, photo.paths)):
+            raise NotFoundError("Only this photo's thumbnail was kept, as its item asked.")
         raise NotFoundError(
             f"{printable(photo.paths[0])} is offline, or has changed since the last scan. "
             "Connect its disk, or run `likeness index`."
@@ -133,6 +181,8 @@ class Library:
         """A photo's thumbnail, made again if the cache has lost it."""
         self.photo(photo_id)
         if (jpeg := self.thumbnails.get(photo_id)) is None:
+            with suppress(FileNotFoundError):
+                return self.pictures.thumbnail_path(photo_id).read_bytes()
             path = self.original(photo_id)
             try:
                 jpeg = self.decoders.run(prepare, path).thumbnail
@@ -148,17 +198,30 @@ class Library:
         if home != str(self.directory):
             self.originals.directory.mkdir(exist_ok=True)
             with self.catalog.write() as db:
-                if home:
-                    repoint(db, os.path.join(home, "originals"), str(self.originals.directory))
                 set_state(db, home=str(self.directory))
+                for kept in (self.originals.directory, self.pictures.directory) if home else ():
+                    repoint(db, os.path.join(str(home), kept.name), str(kept))
+
+    def _derive_entries(self) -> None:
+        with self.catalog.read() as db:
+            if state_of(db).entries_version == ENTRIES_VERSION:
+                return
+            ids = all_photo_ids(db)
+        if ids:
+            log.info("Preparing the filters for %s photos. This happens once.", f"{len(ids):,}")
+        for chunk in chunks(ids, 10_000):
+            with self.catalog.write() as db:
+                describe(db, chunk)
+        with self.catalog.write() as db:
+            set_state(db, entries_version=ENTRIES_VERSION)
 
 
 def _claim(directory: Path) -> Path:
     """Make a library's directory, private to its owner. Someone's own files are not taken over."""
     try:
         directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        names = [name for name in os.listdir(directory) if name[0] != "." and name != "lost+found"]
-        if names and CATALOG_FILE not in names:
+        names = [name for name in os.listdir(directory) if name[0] != "." and name not in _NOBODYS]
+        if names and not {CATALOG_FILE, LINK_FILE}.intersection(names):
             raise LikenessError(
                 f"{directory} holds other files, and is not a library. Give --library an empty or "
                 "new directory; photo folders go after the command's name."

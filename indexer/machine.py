@@ -1,9 +1,12 @@
 """How much of this machine we may use, a container's limits included."""
 
+import ctypes
 import math
 import os
 from contextlib import suppress
 from pathlib import Path
+
+import platformdirs
 
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
@@ -24,6 +27,20 @@ def usable_cores() -> int:
 def default_workers() -> int:
     memory = [it[0] for it in _limits("memory.max") + _limits("memory/memory.limit_in_bytes")]
     return max(1, min([usable_cores(), *((it - _BASE_MEMORY) // _WORKER_MEMORY for it in memory)]))
+
+
+def default_model_cache() -> Path:
+    return platformdirs.user_cache_path("likeness")
+
+
+def gpu_device() -> str | None:
+    """torch's name for a usable GPU. The driver is asked, because importing torch takes seconds."""
+    count = ctypes.c_int()
+    with suppress(OSError):
+        driver = ctypes.CDLL("libcuda.so.1")
+        if driver.cuInit(0) == 0:
+            driver.cuDeviceGetCount(ctypes.byref(count))
+    return "cuda" if count.value else None
 
 
 def lower_priority() -> None:

@@ -26,8 +26,13 @@ class Originals:
         """Returns the photo's id and path once both would outlast a power failure."""
         photo_id = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
         home = self._home(photo_id)
-        if stored := self.path_of(photo_id):
-            return photo_id, stored
+        path = self.path_of(photo_id) or self._write(stream, photo_id, name)
+        for directory in (home, *home.parents[:3]):  # Even if another request has just written it.
+            flush(directory)
+        return photo_id, path
+
+    def _write(self, stream: BinaryIO, photo_id: str, name: str) -> str:
+        home = self._home(photo_id)
         home.mkdir(parents=True, exist_ok=True)
         descriptor, partial = tempfile.mkstemp(prefix=".", dir=home)
         try:
@@ -38,9 +43,7 @@ class Originals:
             os.replace(partial, path := self.path_of(photo_id) or home / _safe(name))
         finally:
             Path(partial).unlink(missing_ok=True)
-        for directory in (home, *home.parents[:3]):
-            flush(directory)
-        return photo_id, str(path)
+        return str(path)
 
     def path_of(self, photo_id: str) -> str | None:
         return next(map(str, self._home(photo_id).glob("[!.]*")), None)

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -38,7 +39,7 @@ def read_pairs(source: Path) -> list[Pair]:
         pairs = _from_folder(source)
         remedy = "Put photos in sub-folders that are named for what they show."
     else:
-        pairs = [_from_row(row) for row in read_table(source, _COLUMNS)]
+        pairs = [_from_row(row) for row in _rows_of(source)]
         remedy = "Add a row for each file under the header."
     if not pairs:
         raise LikenessError(f"{source} has no captioned photos. {remedy}")
@@ -57,6 +58,16 @@ def _from_folder(folder: Path) -> list[Pair]:
         for directory in sorted(list_directory(str(folder.resolve())).directories)
         for path in photo_files_under(directory)
     ]
+
+
+def _rows_of(table: Path) -> Iterator[Row]:
+    """Items' keys may stand in for files."""
+    try:
+        return read_table(table, _COLUMNS)
+    except LikenessError:
+        with suppress(LikenessError):
+            return read_table(table, {**_COLUMNS, "file": ["key"]})
+        raise
 
 
 def _from_row(row: Row) -> Pair:

@@ -28,7 +28,7 @@ def delete_photo(library: Library, photo_id: str) -> None:
         remove_files(db, uploads := list(filter(library.originals.holds, paths)))
         set_hidden(db, photo_id, len(uploads) < len(paths))
         forget_comparisons(db, [photo_id])
-    sweep(library, [photo_id] if len(uploads) == len(paths) else [])
+    sweep(library, [photo_id])
 
 
 def restore_photo(library: Library, photo_id: str) -> None:
@@ -62,7 +62,10 @@ def prune(library: Library, days: float) -> int:
     """Drop the vectors of photos that have been gone this long, and return how many."""
     sweep(library)
     with library.catalog.write() as db:
-        return prune_vectors(db, days * 86400)
+        count = prune_vectors(db, days * 86400)
+    if count:
+        library.rebuild_index()
+    return count
 
 
 def _known(library: Library, folder: Path) -> tuple[str, list[str]]:

@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 
 from indexer.encoders.protocol import unit
 from indexer.library import Library
-from indexer.photos.preparing import prepare
 from service.pictures import GivenPicture
 from service.schemas import Question, Sentence
 
@@ -32,7 +31,7 @@ class Classification(BaseModel):
 def classify(library: Library, picture: GivenPicture, question: Labels) -> Classification:
     """With templates, a label's vector is the mean of the sentences made from it."""
     encoder = library.encoder()
-    (vector,) = encoder.embed_pictures([picture.decoded(library, prepare, encoder.fit).pixels])
+    (vector,) = encoder.embed_pictures([picture.prepared(library, encoder.fit).pixels])
     labels, templates = list(dict.fromkeys(question.labels)), question.templates or ["{}"]
     texts = encoder.embed_texts([it.replace("{}", label) for label in labels for it in templates])
     scores = np.einsum(

@@ -1,7 +1,6 @@
 """Vectors for texts and pictures, in the shape of OpenAI's embeddings API."""
 
 import base64
-import io
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
@@ -10,7 +9,6 @@ from indexer.encoders.protocol import Encoder, Vectors, unit
 from indexer.encoders.wrappers import check_shortening
 from indexer.errors import LikenessError
 from indexer.library import Library
-from indexer.photos.preparing import prepare
 from service.pictures import GivenPicture
 from service.schemas import LONGEST_TEXT
 
@@ -69,12 +67,6 @@ def embed(library: Library, request: EmbeddingRequest) -> Embeddings:
 
 
 def _picture(library: Library, encoder: Encoder, index: int, url: str) -> Vectors:
-    try:
-        content = base64.b64decode(url.split(";base64,", 1)[1])
-    except (IndexError, ValueError):
-        raise LikenessError(f"input {index} should read data:image/...;base64,DATA.") from None
-    with GivenPicture.uploaded(io.BytesIO(content), f"input {index}") as picture:
-        vector: Vectors = encoder.embed_pictures(
-            [picture.decoded(library, prepare, encoder.fit).pixels]
-        )[0]
+    with GivenPicture.from_data_url(url, f"input {index}") as picture:
+        vector: Vectors = encoder.embed_pictures([picture.prepared(library, encoder.fit).pixels])[0]
     return vector

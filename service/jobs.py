@@ -10,6 +10,7 @@ from indexer.catalog.hidden import set_hidden
 from indexer.catalog.jobs import Job, JobState, add_job, job_by_id, recent_jobs, update_job
 from indexer.errors import LikenessError, NotFoundError, UnavailableError
 from indexer.folders import check_may_leave
+from indexer.items.batches import drop_batch
 from indexer.jobs import Failure, live_jobs
 from indexer.library import Library
 from indexer.scanning.scan import directory_to_scan
@@ -24,19 +25,34 @@ class UploadedFile(BaseModel):
     id: str
 
 
+class ItemOutcome(BaseModel):
+    key: str
+    state: JobState = Field(description="`done` once it is searchable.")
+    id: str | None = Field(description="Its photo's, once it is done.")
+    reason: str | None = Field(description="Why it failed.")
+
+
 class JobStatus(BaseModel):
     id: int
-    kind: str = Field(examples=["scan", "upload", "grouping"])
+    kind: str = Field(examples=["scan", "upload", "items", "grouping"])
     state: JobState
     done: int
     total: int = Field(description="Of a scan, the files that are new or changed.")
     failed: list[Failure] = Field(description="Single files. They do not fail the job.")
     error: str | None = Field(description="Why the job as a whole failed.")
     files: list[UploadedFile] = Field(description="Of an upload, in the order sent.")
+    items: list[ItemOutcome] = Field(description="Of a batch of items, in the order sent.")
 
     @classmethod
     def of(cls, job: Job) -> "JobStatus":
-        return cls.model_validate({**vars(job), "files": job.request.get("files", [])})
+        reasons, items = {it["path"]: it["reason"] for it in job.failed}, []
+        for number, item in enumerate(job.request.get("items", [])):
+            reason = reasons.get(item["key"])
+            state = "failed" if reason else "done" if number < job.done else job.state
+            photo_id = item["id"] if state == "done" else None
+            items.append(ItemOutcome(key=item["key"], state=state, id=photo_id, reason=reason))
+        files = job.request.get("files", [])
+        return cls.model_validate({**vars(job), "files": files, "items": items})
 
 
 class Jobs(BaseModel):
@@ -112,6 +128,7 @@ def cancel(library: Library, job_id: int) -> JobStatus:
     if not stopped and now.state != "cancelled":
         raise LikenessError(f"Job {job_id} has ended already: it is {now.state}.")
     if stopped:
+        drop_batch(library, job.request)
         drop_unindexed(library, [file["id"] for file in job.request.get("files", [])], job_id)
     return job_status(library, job_id)
 
@@ -129,7 +146,7 @@ def drop_unindexed(library: Library, photo_ids: Sequence[str], of_job: int) -> N
 def _job(library: Library, job_id: int) -> Job:
     live_jobs(library.catalog)
     with library.catalog.read() as db:
-        job = job_by_id(db, job_id) if 0 < job_id < 2**63 else None
+        job = job_by_id(db, job_id) if 0 < job_id < 2**31 else None
     if job is None:
         raise NotFoundError(f"There is no job {job_id}. Only the last thousand are remembered.")
     return job

@@ -1,19 +1,21 @@
 """A picture that comes with a question. It is decoded as a file of the library would be."""
 
+import base64
+import io
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Self, TypeVar
+from typing import BinaryIO, Self
 
 from indexer.errors import LikenessError, UndecodableError
 from indexer.library import Library
+from indexer.photos.fitting import Fit
 from indexer.photos.formats import extension_of, is_photo_name
+from indexer.photos.preparing import Prepared, prepare
 from indexer.stamps import printable
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,25 @@ class GivenPicture:
                 shutil.copyfileobj(stream, file)
             yield cls(str(path), name or "the upload")
 
-    def decoded(self, library: Library, function: Callable[..., T], *arguments: object) -> T:
-        """Call `function(path, *arguments)` in a decoder process."""
+    @classmethod
+    def from_data_url(cls, url: str, name: str) -> AbstractContextManager[Self]:
         try:
-            return library.decoders.run(function, self.path, *arguments)
-        except OSError as error:
-            raise LikenessError(f"Cannot read {self.name}: {error.strerror}.") from None
+            content = base64.b64decode(url.split(";base64,", 1)[1])
+        except (IndexError, ValueError):
+            raise LikenessError(f"{name} should read data:image/...;base64,DATA.") from None
+        return cls.uploaded(io.BytesIO(content), name)
+
+    def prepared(self, library: Library, fit: Fit) -> Prepared:
+        with self.explained():
+            try:
+                return library.decoders.run(prepare, self.path, fit)
+            except OSError as error:
+                raise LikenessError(f"Cannot read {self.name}: {error.strerror}.") from None
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
         except UndecodableError as error:
             raise UndecodableError(
                 f"Cannot use {self.name}: {error}. Send a picture such as a JPEG, PNG or HEIC."

@@ -38,17 +38,14 @@ class Page(Question):
     offset: int = Field(0, ge=0, le=100_000, description="How many results to skip.")
 
 
-class TextSearch(Page):
-    q: Sentence = Field(description="What the photo shows, in any language and letter case.")
-
-
-class PictureSearch(Page):
-    q: Sentence | None = Field(None, description="A sentence to fuse with the picture.")
-
-
 class Position(BaseModel):
     latitude: float
     longitude: float
+
+
+class ItemFacts(BaseModel):
+    key: str = Field(examples=["sku-1042"])
+    metadata: dict[str, Any] = Field(examples=[{"colour": "red", "price": 89.5}])
 
 
 class PhotoFacts(BaseModel):
@@ -62,6 +59,9 @@ class PhotoFacts(BaseModel):
     taken_at: datetime | None = Field(description="Local time where it was taken, with no zone.")
     camera: str | None
     position: Position | None
+    place: str | None = Field(examples=["Baixa, Lisbon, Portugal"])
+    words: list[str] = Field(description="Captions, keywords and people's names.")
+    items: list[ItemFacts]
     thumbnail_url: str
 
     @classmethod
@@ -81,13 +81,23 @@ class PhotoFacts(BaseModel):
             taken_at=photo.told.taken_at,
             camera=facts.camera,
             position=position,
+            place=", ".join(photo.told.place) or None,
+            words=list(photo.told.words),
+            items=[ItemFacts(key=it.key, metadata=it.metadata) for it in photo.items],
             thumbnail_url=f"/v1/photos/{photo.id}/thumbnail",
             **more,
         )
 
 
-class Result(PhotoFacts):
+class Scored(PhotoFacts):
     score: float = Field(description="The cosine of the photo and the query.")
+
+
+class Result(PhotoFacts):
+    score: float | None = Field(description="The cosine of the photo and the query, if any.")
+    match: bool | None = Field(
+        description="Whether it shows what one sentence says. Null where that is not calibrated."
+    )
 
 
 class Results(BaseModel):

@@ -6,6 +6,7 @@ from indexer.catalog.database import state_of
 from indexer.catalog.files import count_failed_files
 from indexer.catalog.folders import all_folders
 from indexer.catalog.hidden import hidden_ids
+from indexer.catalog.items import count_items
 from indexer.catalog.jobs import JobState
 from indexer.catalog.photos import count_photos_and_files, photos_by_id
 from indexer.jobs import live_jobs
@@ -30,6 +31,7 @@ class OpenJob(BaseModel):
 class Status(BaseModel):
     photos: int = Field(description="Distinct contents.")
     files: int = Field(description="Files that hold them.")
+    items: int
     encoder: str
     folders: list[FolderStatus]
     failed_files: int = Field(description="Files that could not be decoded.")
@@ -41,10 +43,12 @@ def status_of(library: Library) -> Status:
     jobs = live_jobs(library.catalog)  # First, so that "idle" is never shown with old counts.
     with library.catalog.read() as db:
         photos, files = count_photos_and_files(db)
+        items = count_items(db)
         folders, failed, state = all_folders(db), count_failed_files(db), state_of(db)
     return Status(
         photos=photos,
         files=files,
+        items=items,
         encoder=library.source().name,
         folders=[FolderStatus(path=printable(it.path), online=it.online) for it in folders],
         failed_files=failed,

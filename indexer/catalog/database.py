@@ -1,36 +1,31 @@
 """Connections and transactions."""
 
-import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import (
-    URL,
     ColumnElement,
     Connection,
     Table,
-    create_engine,
-    event,
     select,
     update,
 )
-from sqlalchemy.dialects import sqlite
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
+from indexer.catalog.engines import engine_for, is_postgresql
 from indexer.catalog.migrating import migrate
 from indexer.catalog.tables import library
 from indexer.errors import UnavailableError
 
 T = TypeVar("T")
 
-CATALOG_FILE = "catalog.sqlite"
 THIS_REVISION = select(library.c.revision).scalar_subquery()
 
 _MOST_PARAMETERS = 2000
-_WAIT_FOR_WRITER = 60
 
 
 @dataclass(frozen=True)
@@ -42,26 +37,24 @@ class State:
 
     excludes: tuple[str, ...]
     home: str | None
+    identity: str | None
+    entries_version: int | None
 
 
 class Catalog:
-    def __init__(self, directory: Path) -> None:
-        self._file = directory / CATALOG_FILE
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self._file)),
-            connect_args={"timeout": _WAIT_FOR_WRITER, "isolation_level": None},
-            max_overflow=-1,
-        )
-        event.listen(self._engine, "connect", _configure)
-        # Python's driver begins no transaction for a read, and reads need one snapshot.
-        event.listen(self._engine, "begin", lambda db: db.exec_driver_sql("BEGIN"))
+    def __init__(self, directory: Path, url: str | None = None) -> None:
+        """In the directory's SQLite file, or in PostgreSQL at `url`."""
+        self._engine = engine_for(directory, url)
+        self._reader = self._engine
+        if url:  # A writer must see what the one before it did; a reader, one snapshot.
+            self._reader = self._engine.execution_options(isolation_level="REPEATABLE READ")
         with self._explained():
             migrate(self._engine, directory)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One snapshot. Never waits for a writer."""
-        with self._explained(), self._engine.connect() as db:
+        with self._explained(), self._reader.connect() as db:
             yield db
 
     @contextmanager
@@ -81,20 +74,19 @@ class Catalog:
         except IntegrityError:
             raise
         except DatabaseError as error:
-            raise UnavailableError(
-                f"Cannot use the catalog {self._file}: {error.orig}. Check that its disk has "
-                "space and can be written to. If the file is damaged, restore it from a backup."
-            ) from error
+            where, advice = self._engine.url.database, _SQLITE_ADVICE
+            if is_postgresql(self._engine):
+                where, advice = f"{where} in PostgreSQL", _POSTGRESQL_ADVICE
+            why = str(error.orig).partition("\n")[0]
+            raise UnavailableError(f"Cannot use the catalog {where}: {why}. {advice}") from error
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA secure_delete = ON")
-
-
-_STATE = select(
-    library.c.revision, library.c.encoder, library.c.space, library.c.excludes, library.c.home
+_SQLITE_ADVICE = (
+    "Check that its disk has space and can be written to. If the file is damaged, restore it from "
+    "a backup."
 )
+_POSTGRESQL_ADVICE = "Check that the server runs, and that the URL is right."
+_STATE = select(*(library.c[field.name] for field in fields(State)))
 
 
 def state_of(db: Connection) -> State:
@@ -105,13 +97,19 @@ def set_state(db: Connection, **values: object) -> None:
     db.execute(update(library).values(**values))
 
 
+def insert_into(db: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An insert that can say what to do on a conflict."""
+    return postgresql.insert(table) if is_postgresql(db) else sqlite.insert(table)
+
+
 def upsert(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert rows, overwriting the given columns of those whose primary key is there."""
     if not rows:
         return
-    insert = sqlite.insert(table)
+    insert = insert_into(db, table)
     changes = {name: insert.excluded[name] for name in rows[0]}
-    db.execute(insert.on_conflict_do_update(list(table.primary_key), set_=changes), rows)
+    key = list(table.primary_key)
+    db.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
 
 
 def chunks(values: Sequence[T], size: int = _MOST_PARAMETERS) -> Iterator[Sequence[T]]:

@@ -21,11 +21,14 @@ Pair = tuple[str, str]
 
 _CANDIDATE = (candidates.c.photo_id, candidates.c.other_id)
 _UNEXAMINED = (
-    vectors.c.live,
-    # An imported photo has no thumbnail to compare.
-    exists().where(photos.c.id == vectors.c.photo_id, photos.c.pixel_id != ""),
-    vectors.c.space == select(library.c.space).scalar_subquery(),
-    ~exists().where(examined.c.photo_id == vectors.c.photo_id),
+    photos.c.pixel_id > "",  # An imported photo has no thumbnail to compare.
+    ~exists().where(examined.c.photo_id == photos.c.id),
+)
+_LIVE_KEY = (
+    select(vectors.c.key)
+    .where(vectors.c.photo_id == photos.c.id, vectors.c.live)
+    .where(vectors.c.space == select(library.c.space).scalar_subquery())
+    .scalar_subquery()
 )
 
 
@@ -34,11 +37,13 @@ def pair_of(one: str, other: str) -> Pair:
 
 
 def unexamined(db: Connection) -> list[str]:
-    return list(db.scalars(select(vectors.c.photo_id).where(*_UNEXAMINED).order_by(vectors.c.key)))
+    """In the order in which they arrived."""
+    rows = db.execute(select(_LIVE_KEY, photos.c.id).select_from(photos).where(*_UNEXAMINED))
+    return [photo_id for _, photo_id in sorted(tuple(row) for row in rows if row[0] is not None)]
 
 
 def count_unexamined(db: Connection) -> int:
-    return db.scalar(select(func.count()).select_from(vectors).where(*_UNEXAMINED)) or 0
+    return db.scalar(select(func.count(_LIVE_KEY)).select_from(photos).where(*_UNEXAMINED)) or 0
 
 
 def store_candidates(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
 
 from indexer.catalog.database import chunks, under, upsert
-from indexer.catalog.photos import settle_told
+from indexer.catalog.entries import describe
 from indexer.catalog.tables import files, photos, vectors
 from indexer.catalog.vectors import refresh_live
 from indexer.photos.sidecars import Hints
@@ -41,6 +41,13 @@ def files_in(
     return {row[0]: (FileRecord(*row[:-1]), row[-1]) for row in rows}
 
 
+def files_at(
+    db: Connection, paths: Sequence[str], space: str | None
+) -> dict[str, tuple[FileRecord, bool]]:
+    query = _RECORD.add_columns(_EMBEDDED).where(files.c.path.in_(paths))
+    return {row[0]: (FileRecord(*row[:-1]), row[-1]) for row in db.execute(query, {"space": space})}
+
+
 def files_of(db: Connection, photo_id: str) -> list[FileRecord]:
     rows = db.execute(_RECORD.where(files.c.photo_id == photo_id).order_by(files.c.path))
     return [FileRecord(*row) for row in rows]
@@ -69,7 +76,7 @@ def store_files(db: Connection, records: Sequence[FileRecord]) -> None:
     rows = [{**vars(record), "directory": os.path.dirname(record.path)} for record in records]
     upsert(db, files, rows)
     ids = [record.photo_id for record in records if record.photo_id]
-    if found := [record.photo_id for record in records if record.stamp]:
+    for found in chunks([it.photo_id for it in records if it.stamp and it.photo_id]):
         db.execute(delete(files).where(files.c.photo_id.in_(found), files.c.stamp == ""))
     _follow_files(db, [*replaced.values(), *ids])
 
@@ -119,4 +126,4 @@ def count_failed_files(db: Connection) -> int:
 
 def _follow_files(db: Connection, photo_ids: Sequence[str]) -> None:
     refresh_live(db, photo_ids)
-    settle_told(db, photo_ids)
+    describe(db, photo_ids)

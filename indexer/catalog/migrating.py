@@ -6,6 +6,7 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy import Engine, inspect, text
 
+from indexer.catalog.engines import is_postgresql
 from indexer.errors import LikenessError
 
 _MIGRATIONS = Path(str(files("migrations")))
@@ -38,8 +39,11 @@ def _upgrade(engine: Engine) -> None:
     from alembic.config import Config
 
     with engine.connect() as db:
-        db.connection.execute("PRAGMA journal_mode = WAL")  # Not allowed inside a transaction.
+        if not is_postgresql(db):
+            db.connection.execute("PRAGMA journal_mode = WAL")  # Not allowed in a transaction.
         with db.begin():
+            if is_postgresql(db):  # Replicas may start together, and file locks may not reach.
+                db.execute(text("SELECT pg_advisory_xact_lock(hashtext('likeness migration'))"))
             config = Config(attributes={"connection": db})
             config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")

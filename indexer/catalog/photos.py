@@ -1,15 +1,24 @@
 """Photos: distinct contents, with their facts and their files."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, exists, func, select
 
 from indexer.catalog.database import chunks, under, upsert
-from indexer.catalog.tables import files, hidden, photos
+from indexer.catalog.tables import files, hidden, items, photos, vectors
+from indexer.catalog.vectors import NOT_LIVE
 from indexer.photos.facts import Facts
-from indexer.photos.sidecars import Told, told
+from indexer.photos.sidecars import Told
+
+
+@dataclass(frozen=True)
+class Item:
+    key: str
+    path: str
+    metadata: dict[str, Any]
+    manifest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -21,16 +30,23 @@ class Photo:
     paths: list[str]
     """Reachable files first."""
 
-    online: bool
+    offline: set[str]
+    items: list[Item]
+
+    @property
+    def online(self) -> bool:
+        return not self.offline.issuperset(self.paths)
 
 
-_FACTS = [photos.c[field.name] for field in fields(Facts)]
-_TOLD = [photos.c[f"told_{field.name}"] for field in fields(Told)]
+FACTS = [photos.c[field.name] for field in fields(Facts)]
+TOLD = [photos.c[f"told_{field.name}"] for field in fields(Told)]
 _WITH_FILES = (
-    select(photos.c.id, photos.c.pixel_id, files.c.path, files.c.online, *_FACTS, *_TOLD)
+    select(photos.c.id, photos.c.pixel_id, files.c.path, files.c.online, *FACTS, *TOLD)
+    .add_columns(items.c.key, items.c.metadata)
     .join(files, files.c.photo_id == photos.c.id)
+    .outerjoin(items, items.c.path == files.c.path)
     .where(photos.c.id.in_(bindparam("ids", expanding=True)))
-    .order_by(files.c.online.desc(), files.c.path)
+    .order_by(files.c.online.desc(), files.c.path, items.c.key)
 )
 _SHOWN = ~exists().where(hidden.c.photo_id == files.c.photo_id)
 _SHOWN_WITH_FILES = _WITH_FILES.where(_SHOWN)
@@ -40,34 +56,24 @@ _ORPHANED = ~exists().where(files.c.photo_id == photos.c.id)
 def photos_by_id(db: Connection, ids: Sequence[str], with_hidden: bool = False) -> dict[str, Photo]:
     """Those of these photos that have a file."""
     found: dict[str, Photo] = {}
-    for chunk in chunks(ids):
+    for chunk in chunks([it for it in ids if it.isalnum()]):
         rows = db.execute(_WITH_FILES if with_hidden else _SHOWN_WITH_FILES, {"ids": chunk})
-        for photo_id, pixel_id, path, online, *values in rows:
+        for photo_id, pixel_id, path, online, *values, key, metadata in rows:
             if photo_id not in found:
-                own, shown = Facts(*values[: len(_FACTS)]), Told(*values[len(_FACTS) :])
-                found[photo_id] = Photo(photo_id, pixel_id, own, shown, [], online)
-            found[photo_id].paths.append(path)
+                own, shown = Facts(*values[: len(FACTS)]), Told(*values[len(FACTS) :])
+                found[photo_id] = Photo(photo_id, pixel_id, own, shown, [path], set(), [])
+            photo = found[photo_id]
+            if path != photo.paths[-1]:
+                photo.paths.append(path)
+            if not online:
+                photo.offline.add(path)
+            if key is not None:
+                photo.items.append(Item(key, path, metadata))
     return found
 
 
-def settle_told(db: Connection, ids: Sequence[str]) -> None:
-    """Work out what is shown of these photos, from their own facts and their files' hints."""
-    for chunk in chunks(ids):
-        hints = defaultdict(list)
-        with_hints = files.c.photo_id.in_(chunk), files.c.hints.is_not(None)
-        for row in db.execute(
-            select(files.c.photo_id, files.c.hints).where(*with_hints).order_by(files.c.path)
-        ):
-            hints[row.photo_id].append(row.hints)
-        rows = [
-            {"photo": photo_id}
-            | {f"told_{k}": v for k, v in vars(told(Facts(*own), hints[photo_id])).items()}
-            for photo_id, *own in db.execute(
-                select(photos.c.id, *_FACTS).where(photos.c.id.in_(chunk))
-            )
-        ]
-        if rows:
-            db.execute(update(photos).where(photos.c.id == bindparam("photo")), rows)
+def all_photo_ids(db: Connection) -> list[str]:
+    return list(db.scalars(select(photos.c.id).order_by(photos.c.id)))
 
 
 def look_alikes(db: Connection, look_id: str) -> list[str]:
@@ -75,9 +81,9 @@ def look_alikes(db: Connection, look_id: str) -> list[str]:
     return list(db.scalars(select(photos.c.id).where(photos.c.look_id == look_id)))
 
 
-def has_facts(db: Connection, photo_id: str) -> bool:
-    """Whether they came from the file itself, and not from an import."""
-    return bool(db.scalar(select(photos.c.pixel_id).where(photos.c.id == photo_id)))
+def with_facts(db: Connection, ids: Sequence[str]) -> set[str]:
+    """Those whose facts came from the file itself, and not from an import."""
+    return set(db.scalars(select(photos.c.id).where(photos.c.id.in_(ids), photos.c.pixel_id != "")))
 
 
 def add_imported_photos(db: Connection, new: Mapping[str, Facts]) -> None:
@@ -94,8 +100,10 @@ def store_photos(db: Connection, new: Mapping[str, tuple[str, str, Facts]]) -> N
     upsert(db, photos, rows)
 
 
-def orphaned_photos(db: Connection) -> list[str]:
-    return list(db.scalars(select(photos.c.id).where(_ORPHANED)))
+def orphaned_photos(db: Connection, among: Sequence[str] | None = None) -> list[str]:
+    """Those that have no file."""
+    gone = select(vectors.c.photo_id).where(NOT_LIVE) if among is None else among
+    return list(db.scalars(select(photos.c.id).where(photos.c.id.in_(gone), _ORPHANED)))
 
 
 def forget_photos(db: Connection, ids: Sequence[str]) -> None:
@@ -105,9 +113,15 @@ def forget_photos(db: Connection, ids: Sequence[str]) -> None:
 
 
 def count_photos_and_files(db: Connection) -> tuple[int, int]:
-    query = select(func.count(files.c.photo_id.distinct()), func.count(files.c.photo_id))
-    photo_count, file_count = db.execute(query.where(_SHOWN)).one()
-    return photo_count, file_count
+    """From whole counts less the few that are not shown, which is many times as quick as a join."""
+
+    def count(table: Table, *conditions: ColumnElement[bool]) -> int:
+        return db.scalar(select(func.count()).select_from(table).where(*conditions)) or 0
+
+    is_hidden = photos.c.id.in_(select(hidden.c.photo_id))
+    photo_count = count(photos) - len(orphaned_photos(db)) - count(photos, is_hidden, ~_ORPHANED)
+    file_count = count(files) - count(files, files.c.photo_id.is_(None))
+    return photo_count, file_count - count(files, files.c.photo_id.in_(select(hidden.c.photo_id)))
 
 
 def photo_ids_under(db: Connection, folder: str) -> set[str]:

@@ -2,15 +2,19 @@
 
 import os
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, exists, select
 
 from indexer.catalog.database import chunks, under, upsert
+from indexer.catalog.entries import describe_under
 from indexer.catalog.files import remove_files
-from indexer.catalog.tables import directories, files, folders
+from indexer.catalog.tables import directories, files, folders, items
 
 
 def repoint(db: Connection, old: str, new: str) -> None:
     """What was at or under `old` is at the same place under `new`."""
+    for name in ("path", "manifest"):
+        moving = db.execute(select(items).where(under(items.c[name], old))).mappings()
+        upsert(db, items, [{**it, name: new + it[name][len(old) :]} for it in moving])
     for table in (folders, directories, files):
         inside = (table.c.path == old) | under(table.c.path, old)
         for paths in chunks(db.scalars(select(table.c.path).where(inside)).all()):
@@ -28,15 +32,17 @@ def repoint(db: Connection, old: str, new: str) -> None:
             if table is files:
                 remove_files(db, [row["path"] for row in rows])
             upsert(db, table, rows)
+    describe_under(db, new)
 
 
 def forget_under(db: Connection, directory: str, spared: list[str]) -> int:
-    """Forget a directory's files, but for those in `spared` folders. Returns how many."""
+    """Forget a directory's files, but those of items and `spared` folders. Returns how many."""
     gone = {}
     for table in (directories, files):
         inside = (table.c.path == directory) | under(table.c.path, directory)
         kept = [(table.c.path != it) & ~under(table.c.path, it) for it in spared]
-        gone[table] = db.scalars(select(table.c.path).where(inside, *kept)).all()
+        unnamed = ~exists().where(items.c.path == table.c.path)
+        gone[table] = db.scalars(select(table.c.path).where(inside, unnamed, *kept)).all()
     for paths in chunks(gone[directories]):
         db.execute(delete(directories).where(directories.c.path.in_(paths)))
     db.execute(delete(folders).where(folders.c.path == directory))

@@ -19,6 +19,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    text,
 )
 
 
@@ -60,6 +61,8 @@ library = Table(
     Column("space", Text),
     Column("excludes", Lines),
     Column("home", FilePath),  # Where the library was last opened, to notice that it has moved.
+    Column("identity", Text),  # Ties a catalog in PostgreSQL to the library's directory.
+    Column("entries_version", Integer),
 )
 
 folders = Table(
@@ -117,6 +120,52 @@ photos = Table(
     Column("told_latitude", Double),
     Column("told_longitude", Double),
     Column("told_words", Lines),
+    Column("told_place", Lines),
+)
+Index("ix_photos_newest", photos.c.told_taken_at.desc(), photos.c.id)
+
+# A caller's own name for the photo in a file, and what the caller says of it.
+items = Table(
+    "items",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("path", FilePath, nullable=False, index=True),
+    Column("metadata", JSON, nullable=False),
+    Column("manifest", FilePath, index=True),  # The table that lists it, if one does.
+)
+
+
+def _only(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
+
+
+# What filters look at: a row for each item, and for each file that no item names. All of it is
+# derived from the tables above. `terms` has the database's own full-text index.
+entries = Table(
+    "entries",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("photo_id", String(64), nullable=False, index=True),
+    Column("path", FilePath, nullable=False, index=True),
+    Column("item", Text),
+    Column("taken_at", DateTime),
+    Column("x", Double),  # The position, on a sphere of radius 1.
+    Column("y", Double),
+    Column("z", Double),
+    Column("terms", Text, nullable=False),
+    Index("ix_entries_taken_at", "taken_at", **_only("taken_at IS NOT NULL")),
+    Index("ix_entries_point", "z", "x", "y", **_only("z IS NOT NULL")),
+)
+
+# Each number in an entry's metadata, for ranges.
+numbers = Table(
+    "numbers",
+    metadata,
+    Column("entry", BigInteger, primary_key=True),
+    Column("field", Text, primary_key=True),
+    Column("value", Double, nullable=False),
+    Index("ix_numbers_range", "field", "value", "entry"),
+    sqlite_with_rowid=False,
 )
 
 hidden = Table(
@@ -139,6 +188,7 @@ vectors = Table(
     Column("vector", LargeBinary, nullable=False),
     Index("ix_vectors_photo", "photo_id", "space", unique=True),
     Index("ix_vectors_revision", "space", "revision", "live"),
+    Index("ix_vectors_gone", "photo_id", **_only("NOT live")),
     sqlite_autoincrement=True,  # An index may still hold the key of a pruned vector.
 )
 

@@ -1,27 +1,19 @@
 """Vectors, as float16, each with its space and the revision at which it last changed."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, delete, exists, func, select, update
-from sqlalchemy.dialects import sqlite
+from sqlalchemy import Connection, delete, exists, func, select, text, update
 
-from indexer.catalog.database import THIS_REVISION, chunks
+from indexer.catalog.database import THIS_REVISION, chunks, insert_into
 from indexer.catalog.tables import files, hidden, vectors
 
 _STORED = np.dtype("<f2")
-_ROWS_AT_ONCE = 8192
+NOT_LIVE = text("NOT live")  # Spelt as its index is, or SQLite would not use that.
+_LAST_KEY = select(func.max(vectors.c.key))
 _HAS_FILE = exists().where(files.c.photo_id == vectors.c.photo_id)
-
-
-@dataclass(frozen=True)
-class Changes:
-    keys: NDArray[np.int64]
-    live: NDArray[np.bool_]
-    vectors: NDArray[np.float32]
 
 
 def store_vectors(db: Connection, space: str, new: Mapping[str, NDArray[np.float32]]) -> None:
@@ -31,7 +23,7 @@ def store_vectors(db: Connection, space: str, new: Mapping[str, NDArray[np.float
         for photo_id, vector in new.items()
     ]
     if rows:
-        insert = sqlite.insert(vectors).values(space=space, live=False, **_changed())
+        insert = insert_into(db, vectors).values(space=space, live=False, **_changed())
         db.execute(insert.on_conflict_do_nothing(), rows)
 
 
@@ -49,22 +41,32 @@ def vector_of(db: Connection, space: str | None, photo_id: str) -> NDArray[np.fl
     return None if stored is None else np.frombuffer(stored, _STORED).astype(np.float32)
 
 
-def changes_since(db: Connection, space: str, revision: int) -> Iterator[Changes]:
-    query = select(vectors.c.key, vectors.c.live, vectors.c.vector).where(
-        vectors.c.space == space, vectors.c.revision > revision
-    )
-    for rows in db.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)).partitions():
-        keys, live, stored = zip(*rows, strict=True)
-        matrix = np.frombuffer(b"".join(stored), _STORED).reshape(len(keys), -1)
-        yield Changes(np.array(keys, np.int64), np.array(live), matrix.astype(np.float32))
+def vectors_in(
+    db: Connection, space: str, keys: range
+) -> tuple[NDArray[np.int64], NDArray[np.float16]]:
+    """A space's keys within a range, in order, and their vectors, live or not."""
+    within = vectors.c.key.between(keys.start, keys.stop - 1)
+    # Not the bare column, or SQLite would walk the whole space by its index.
+    query = select(vectors.c.key, vectors.c.vector).where(within, vectors.c.space + "" == space)
+    rows = db.execute(query.order_by(vectors.c.key)).all()
+    matrix = np.frombuffer(b"".join([row[1] for row in rows]), _STORED)
+    return np.array([row[0] for row in rows], np.int64), matrix.reshape(len(rows) or 1, -1)
 
 
-def photo_ids_of(db: Connection, keys: Sequence[int]) -> dict[int, str]:
-    found: dict[int, str] = {}
-    for chunk in chunks(keys):
-        query = select(vectors.c.key, vectors.c.photo_id).where(vectors.c.key.in_(chunk))
-        found.update((key, photo_id) for key, photo_id in db.execute(query))
-    return found
+def last_key(db: Connection) -> int:
+    return db.scalar(_LAST_KEY) or 0
+
+
+def mark_of(db: Connection, keys: range) -> float | None:
+    """When the last vector of a range changed. A catalog that was restored has other marks."""
+    query = select(vectors.c.changed_at).where(vectors.c.key.between(keys.start, keys.stop - 1))
+    mark: float | None = db.scalar(query.order_by(vectors.c.key.desc()).limit(1))
+    return mark
+
+
+def last_change(db: Connection, space: str | None) -> int:
+    """The revision at which a photo last came or went."""
+    return db.scalar(select(func.max(vectors.c.revision)).where(vectors.c.space == space)) or 0
 
 
 def live_photo_ids(db: Connection, space: str) -> list[str]:
@@ -81,7 +83,7 @@ def count_lacking(db: Connection, space: str) -> int:
 def prune_vectors(db: Connection, seconds: float) -> int:
     """Drop those that have had no file for this long."""
     old = vectors.c.changed_at <= time.time() - seconds
-    return db.execute(delete(vectors).where(~vectors.c.live, ~_HAS_FILE, old)).rowcount
+    return db.execute(delete(vectors).where(NOT_LIVE, ~_HAS_FILE, old)).rowcount
 
 
 def _changed() -> dict[str, object]:

@@ -15,13 +15,14 @@ from indexer.processes import close_pool, process_pool
 
 # Named, not imported: importing any of them imports torch.
 REFERENCE = "indexer.encoders.reference:ReferenceEncoder"
+HALF = "indexer.encoders.half:HalfEncoder"
 SMALL = "indexer.encoders.small:SmallEncoder"
 SENTENCE_TRANSFORMER = "indexer.encoders.sentence_transformer:SentenceTransformerEncoder"
 
 
 class IsolatedEncoder(Encoder):
-    def __init__(self, kind: str, model: Path) -> None:
-        self._recipe = (kind, model)
+    def __init__(self, kind: str, model: Path, *options: str) -> None:
+        self._recipe = (kind, model, *options)
         self._pool = process_pool(1)
         self._scheduling = threading.Lock()
         try:
@@ -54,11 +55,11 @@ class IsolatedEncoder(Encoder):
             raise UnavailableError("The encoder's process died. Is there enough memory?") from None
 
 
-def _answer(recipe: tuple[str, Path], member: str, *arguments: object) -> Any:
+def _answer(recipe: tuple[Any, ...], member: str, *arguments: object) -> Any:
     value = getattr(_built(*recipe), member)
     return value(*arguments) if arguments else value
 
 
 @cache
-def _built(kind: str, model: Path) -> Any:
-    return resolve_name(kind)(model)
+def _built(kind: str, *arguments: object) -> Any:
+    return resolve_name(kind)(*arguments)

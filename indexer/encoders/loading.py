@@ -9,12 +9,14 @@ from pebble import ProcessExpired
 from safetensors.numpy import load_file
 
 from indexer.encoders import isolated
+from indexer.encoders.batching import Batching
 from indexer.encoders.gemini import GeminiEncoder
 from indexer.encoders.isolated import IsolatedEncoder
 from indexer.encoders.protocol import Encoder
 from indexer.encoders.sources import GEMINI, TRAINED, Source, read_trained
 from indexer.encoders.wrappers import ADAPTER, Adapted, Shortened
 from indexer.errors import LikenessError, UnavailableError
+from indexer.machine import gpu_device
 from indexer.processes import close_pool, process_pool
 
 log = logging.getLogger(__name__)
@@ -23,12 +25,15 @@ BASE = "base"
 """Where a tuned model keeps the model under it, unless that one is on the hub."""
 
 
-def load_encoder(source: Source, cache: Path, workers: int | None = None) -> Encoder:
+def load_encoder(
+    source: Source, cache: Path, workers: int | None = None, gpu: bool = False
+) -> Encoder:
     """Load an encoder, downloading and tuning it first if this machine has not yet.
 
-    For queries, each picture gets all cores. For indexing, each of `workers` gets one.
+    For queries, each picture gets all cores. For indexing, each of `workers` gets one, unless
+    `gpu` allows a GPU and there is one.
     """
-    encoder = _load(source, cache, workers)
+    encoder = _load(source, cache, workers, gpu_device() if gpu else None)
     try:
         return Shortened(encoder, source.dimensions) if source.dimensions else encoder
     except LikenessError:
@@ -36,22 +41,27 @@ def load_encoder(source: Source, cache: Path, workers: int | None = None) -> Enc
         raise
 
 
-def _load(source: Source, cache: Path, workers: int | None) -> Encoder:
+def _load(source: Source, cache: Path, workers: int | None, device: str | None) -> Encoder:
     if source.remote:
         return GeminiEncoder(source.name.removeprefix(GEMINI))
-    if exported := _exported(source, cache, workers):
+    if not device and (exported := _exported(source, cache, workers)):
         return exported
     files = source.files()
     if (files / TRAINED).exists():
-        return _trained(files, cache, workers)
+        return _trained(files, cache, workers, gpu=bool(device))
     if (files / "modules.json").exists():
         return IsolatedEncoder(isolated.SENTENCE_TRANSFORMER, files)
+    if device:
+        try:
+            return Batching(IsolatedEncoder(isolated.HALF, files, device))
+        except LikenessError as error:
+            log.warning("The GPU cannot be used (%s), so the processor will embed.", error)
     if find_spec("openvino"):
         _export(source, cache)
     return _exported(source, cache, workers) or IsolatedEncoder(isolated.REFERENCE, files)
 
 
-def _trained(files: Path, cache: Path, workers: int | None) -> Encoder:
+def _trained(files: Path, cache: Path, workers: int | None, gpu: bool) -> Encoder:
     about = read_trained(files)
     if about["kind"] == "small":
         return IsolatedEncoder(isolated.SMALL, files)
@@ -62,7 +72,7 @@ def _trained(files: Path, cache: Path, workers: int | None) -> Encoder:
         raise LikenessError(f"{files} names a remote service, which a directory may not choose.")
     residual = load_file(files / ADAPTER)["residual"]
     return Adapted(
-        load_encoder(source, cache, workers), residual, about["scale"], about["shortens"]
+        load_encoder(source, cache, workers, gpu), residual, about["scale"], about["shortens"]
     )
 
 

@@ -29,6 +29,8 @@ class Encoder(ABC):
 
     shortens = False
     """Whether the start of a vector is a vector too (Matryoshka)."""
+    batch = 1
+    """How many pictures at once it takes to keep it busy."""
 
     @abstractmethod
     def embed_pictures(self, pictures: Sequence[Pixels]) -> Vectors: ...
@@ -48,7 +50,7 @@ class Encoder(ABC):
         """Release processes and connections, if there are any."""
 
 
-TRAITS = ("space", "dimensions", "fit", "scale", "shortens")
+TRAITS = ("space", "dimensions", "fit", "scale", "shortens", "batch")
 
 
 def unit(vectors: Vectors) -> Vectors:

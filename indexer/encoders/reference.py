@@ -43,16 +43,18 @@ class ReferenceEncoder(Encoder):
         weights = {k: v for k, v in self.model.state_dict().items() if k.startswith("vis")}
         self.space = space_of(weights, astuple(self.fit), self.mean, self.deviation)
 
-    def picture_features(self, pictures: Sequence[Pixels]) -> torch.Tensor:
-        inputs = self.processor(
+    def picture_inputs(self, pictures: Sequence[Pixels]) -> Any:
+        return self.processor(
             images=[np.array(picture) for picture in pictures],
             do_resize=False,
             do_center_crop=False,
             input_data_format="channels_last",
             return_tensors="pt",
         )
-        output = self.model.get_image_features(**inputs.to(self.model.device))
-        features: torch.Tensor = output.pooler_output
+
+    def picture_features(self, pictures: Sequence[Pixels]) -> torch.Tensor:
+        inputs = self.picture_inputs(pictures).to(self.model.device)
+        features: torch.Tensor = self.model.get_image_features(**inputs).pooler_output
         return features
 
     def token_ids(self, texts: Sequence[str]) -> torch.Tensor:
@@ -74,7 +76,7 @@ class ReferenceEncoder(Encoder):
 
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
-        ids = self.token_ids(texts).to(self.model.device)
+        ids = self.token_ids(texts).to(self.model.text_model.final_layer_norm.weight.device)
         return unit(self.model.get_text_features(input_ids=ids).pooler_output.cpu().numpy())
 
 

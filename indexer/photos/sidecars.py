@@ -10,6 +10,7 @@ from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
 from indexer.photos.facts import Facts, date_in, local_time, on_earth, position_in
+from indexer.photos.places import place_at
 from indexer.photos.words import tidy, words_in
 from indexer.photos.xmp import read_xmp
 
@@ -36,6 +37,7 @@ class Told:
     latitude: float | None
     longitude: float | None
     words: tuple[str, ...]
+    place: tuple[str, ...]
 
 
 def sidecars_among(name: str, by_lower_name: Mapping[str, str]) -> list[str]:
@@ -86,10 +88,13 @@ def told(own: Facts, of_files: Sequence[Hints]) -> Told:
     position = (
         first("xmp", "position") or first("takeout", "position") or (own.latitude, own.longitude)
     )
-    words = [
-        word for hints in of_files for hint in hints.values() for word in hint.get("words", [])
-    ]
-    return Told(corrected or local, position[0], position[1], tidy([*own.words, *words]))
+    words = tidy([*own.words, *(word for hints in of_files for word in words_among(hints))])
+    place = () if None in position else place_at(*position)
+    return Told(corrected or local, position[0], position[1], words, place)
+
+
+def words_among(hints: Hints) -> list[str]:
+    return [word for hint in hints.values() for word in hint.get("words", [])]
 
 
 def _hint(

@@ -12,43 +12,27 @@ from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 
-from indexer.catalog.duplicates import forget_comparisons
 from indexer.catalog.files import FileRecord, store_files
-from indexer.catalog.hidden import inherit_hiding
-from indexer.catalog.photos import has_facts, look_alikes, store_photos
-from indexer.catalog.vectors import store_vectors, vector_of
-from indexer.encoders.loading import load_encoder
-from indexer.encoders.protocol import Encoder, Vectors
+from indexer.catalog.photos import with_facts
+from indexer.catalog.vectors import vector_of
 from indexer.encoders.sources import Source
 from indexer.errors import UndecodableError
 from indexer.jobs import Failure, Turn
 from indexer.library import Library
-from indexer.photos.decoders import Decoders, decoder_version
+from indexer.photos.decoders import decoder_version
 from indexer.photos.formats import is_photo_name, starts_like_a_photo
-from indexer.photos.preparing import Prepared, prepare
 from indexer.photos.sidecars import hints_for
+from indexer.pictures import THUMBNAIL_ONLY
+from indexer.scanning.bench import Bench, LocalBench, Reading
+from indexer.scanning.contents import read_content, store_contents
 from indexer.scanning.survey import Pending, stamps_of
-from indexer.stamps import is_open_for_writing, photo_id_of, printable, stamp_of
+from indexer.stamps import is_open_for_writing, printable, stamp_of
 
-_THREADS_A_WORKER = 2
 _BATCH_SECONDS = 1.0
 _BATCH_FILES = 256
 _SETTLING_SECONDS = 0.5
 STALLED_SECONDS = 120.0
 """A file that is open, but has not been written to for this long, is tried as it is."""
-
-
-@dataclass(frozen=True)
-class _Content:
-    """What the catalog lacked of a photo."""
-
-    prepared: Prepared
-    vector: Vectors
-    embedded: bool
-    """Whether the model ran for it."""
-
-    known: bool
-    """Whether the catalog had its facts."""
 
 
 @dataclass(frozen=True)
@@ -69,44 +53,49 @@ class Intake:
         self._library = library
         self._source = source
         self._turn = turn
-        self._decoders = Decoders(library.workers)
         # Files with the same bytes take turns, so that the second finds the first one's work.
         self._by_id = [threading.Lock() for _ in range(4096)]
-        self._uncommitted: dict[str, _Content] = {}
+        self._uncommitted: dict[str, Reading] = {}
 
     def take(self, files: Iterable[Pending]) -> None:
         files = iter(files)
         if (first := next(files, None)) is None:
             return  # With nothing to do, the model is never loaded.
-        library = self._library
-        encoder = load_encoder(self._source, library.model_cache, library.workers)
-        library.use_if_none(self._source, encoder.space)
-        width = library.workers * _THREADS_A_WORKER
-        threads = ThreadPoolExecutor(width)
+        bench = self._bench()
+        threads = ThreadPoolExecutor(bench.width)
         files = itertools.chain([first], files)
         running: set[Future[_Outcome]] = set()
         batch: list[_Outcome] = []
         try:
+            self._library.use_if_none(self._source, bench.space)
             due = time.monotonic() + _BATCH_SECONDS
             while True:
-                more = itertools.islice(files, 2 * width - len(running))
-                running |= {threads.submit(self._read, file, encoder) for file in more}
+                more = itertools.islice(files, 2 * bench.width - len(running))
+                running |= {threads.submit(self._read, file, bench) for file in more}
                 if not running:
                     break
                 finished, running = wait(running, _BATCH_SECONDS, FIRST_COMPLETED)
                 batch += [task.result() for task in finished]
                 self._turn.advance(len(finished))
                 if batch and (len(batch) >= _BATCH_FILES or time.monotonic() >= due):
-                    self._commit(batch, encoder.space)
+                    self._commit(batch, bench.space)
                     batch, due = [], time.monotonic() + _BATCH_SECONDS
-            self._commit(batch, encoder.space)
+            self._commit(batch, bench.space)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-            self._decoders.close()
+            bench.interrupt()
             threads.shutdown()
-            encoder.close()
+            bench.close()
 
-    def _read(self, file: Pending, encoder: Encoder) -> _Outcome:
+    def _bench(self) -> Bench:
+        library = self._library
+        if library.scheduler:
+            from indexer.scanning.cluster import ClusterBench
+
+            return ClusterBench(library.scheduler, self._source)
+        return LocalBench.load(self._source, library.model_cache, library.workers, self._turn.total)
+
+    def _read(self, file: Pending, bench: Bench) -> _Outcome:
         try:
             status = os.stat(file.path)
             if self._patient and 0 <= (age := time.time() - status.st_mtime) < STALLED_SECONDS:
@@ -114,16 +103,23 @@ class Intake:
                 if is_open_for_writing(file.path):
                     return _Outcome(file)
             record = FileRecord(file.path, stamp_of(status), sidecars=stamps_of(file.sidecars))
+            if file.held and self._library.pictures.is_thumbnail(file.path):
+                # All that another encoder can be shown of this photo.
+                self._uncommitted[file.held] = read_content(
+                    self._library, bench, file.path, file.held
+                )
+                return _Outcome(file, FileRecord(file.path, THUMBNAIL_ONLY, file.held))
             if not (
-                is_photo_name(file.path)
+                file.named
+                or is_photo_name(file.path)
                 or self._library.originals.holds(file.path)
                 or starts_like_a_photo(file.path)
             ):
                 return _Outcome(file, replace(record, decoder=decoder_version()))
-            photo_id = photo_id_of(file.path)
+            photo_id = bench.identify(file.path)
             with self._by_id[int(photo_id[:3], 16)]:
                 try:
-                    content = self._lacking(file.path, photo_id, encoder)
+                    content = self._lacking(file.path, photo_id, bench)
                 except UndecodableError as error:
                     record = replace(record, failure=str(error), decoder=decoder_version())
                     return _Outcome(file, record, failure=str(error))
@@ -136,26 +132,12 @@ class Intake:
         hints = hints_for(file.path, list(file.sidecars)) or None
         return _Outcome(file, replace(record, photo_id=photo_id, hints=hints))
 
-    def _lacking(self, path: str, photo_id: str, encoder: Encoder) -> _Content | None:
+    def _lacking(self, path: str, photo_id: str, bench: Bench) -> Reading | None:
         if photo_id in self._uncommitted:
             return None
         with self._library.catalog.read() as db:
-            vector, known = vector_of(db, encoder.space, photo_id), has_facts(db, photo_id)
-        if vector is not None and known:
-            return None
-        prepared = self._decoders.run(prepare, path, encoder.fit)
-        if vector is None:
-            vector = self._look_alikes_vector(prepared.look_id, encoder.space)
-        if vector is not None:
-            return _Content(prepared, vector, embedded=False, known=known)
-        return _Content(prepared, encoder.embed_pictures([prepared.pixels])[0], True, known)
-
-    def _look_alikes_vector(self, look_id: str, space: str) -> Vectors | None:
-        with self._library.catalog.read() as db:
-            for other in look_alikes(db, look_id):
-                if (vector := vector_of(db, space, other)) is not None:
-                    return vector
-        return None
+            whole = with_facts(db, [photo_id]) and vector_of(db, bench.space, photo_id) is not None
+        return None if whole else read_content(self._library, bench, path, photo_id)
 
     def _commit(self, batch: list[_Outcome], space: str) -> None:
         records = [outcome.record for outcome in batch if outcome.record]
@@ -164,13 +146,9 @@ class Intake:
         for photo_id, content in new.items():
             self._library.thumbnails.put(photo_id, content.prepared.thumbnail)
         with self._library.catalog.write() as db:
-            decoded = {key: it.prepared for key, it in new.items() if not it.known}
-            store_photos(db, {k: (it.pixel_id, it.look_id, it.facts) for k, it in decoded.items()})
-            inherit_hiding(db, list(decoded))
-            forget_comparisons(db, list(decoded))  # If it was imported, it had no pixels for them.
-            store_vectors(db, space, {key: it.vector for key, it in new.items()})
+            store_contents(db, space, new)
             # An upload may have been deleted since it was read. That too happens in a transaction.
-            uploaded = self._library.originals.holds
+            uploaded = self._library.keeps
             store_files(
                 db, [it for it in records if not uploaded(it.path) or os.path.exists(it.path)]
             )

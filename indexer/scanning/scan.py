@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from indexer.catalog.database import chunks, state_of
@@ -15,6 +16,7 @@ from indexer.catalog.folders import (
     remember_directories,
     set_folder_online,
 )
+from indexer.catalog.items import unembedded_item_files
 from indexer.catalog.photos import forget_photos, orphaned_photos
 from indexer.encoders.sources import Source
 from indexer.errors import LikenessError
@@ -23,21 +25,25 @@ from indexer.jobs import Failure, Turn
 from indexer.library import Library
 from indexer.scanning.intake import Intake
 from indexer.scanning.listing import Rules
-from indexer.scanning.survey import Survey, outermost
+from indexer.scanning.survey import Pending, Survey, outermost
 from indexer.stamps import printable
 
 
 @dataclass(frozen=True)
 class ScanReport:
-    added: int
+    added: int = 0
     """Files that are new, or whose bytes changed."""
+    unchanged: int = 0
+    missing: int = 0
+    embedded: int = 0
+    skipped: int = 0
+    offline: list[str] = field(default_factory=list)
+    failed: list[Failure] = field(default_factory=list)
 
-    unchanged: int
-    missing: int
-    embedded: int
-    skipped: int
-    offline: list[str]
-    failed: list[Failure]
+    def __add__(self, later: "ScanReport") -> "ScanReport":
+        """Of two runs in one turn, whose list of failures the later one has whole."""
+        sums = {name: value + getattr(later, name) for name, value in vars(self).items()}
+        return replace(ScanReport(**sums), failed=later.failed)
 
 
 def scan(
@@ -53,9 +59,12 @@ def scan(
     passes `busy`, the files that it knows are still being written.
     """
     source, space = moving_to or (library.source(), None)
+    of_items = _item_files_lacking(library, space) if space else []
     survey, roots = _surveyed(library, roots, turn, space, busy)
+    of_items = [it for it in of_items if not any(map(Path(it.path).is_relative_to, roots))]
+    turn.expect(len(of_items))
     if source.remote:
-        check_may_leave(library, roots, source)
+        check_may_leave(library, [*roots, *{os.path.dirname(it.path) for it in of_items}], source)
     if survey.new_directories:  # Before their files, which are only ever found through them.
         with library.catalog.write() as db:
             remember_directories(db, survey.new_directories)
@@ -67,7 +76,7 @@ def scan(
         with library.catalog.write() as db:
             missing += remove_files(db, paths)
     intake = Intake(library, source, turn, patient=busy is not None)
-    intake.take(survey.pending())
+    intake.take(chain(survey.pending(), of_items))
 
     with library.catalog.write() as db:
         forget_directories(db, survey.gone_directories)
@@ -113,6 +122,12 @@ def rules_of(library: Library) -> Rules:
         return Rules(str(library.directory), state_of(db).excludes)
 
 
+def _item_files_lacking(library: Library, space: str) -> list[Pending]:
+    """Items' files need not be in any folder, and another encoder must embed them too."""
+    with library.catalog.read() as db:
+        return [Pending(*it, named=True) for it in unembedded_item_files(db, space).items()]
+
+
 def _surveyed(
     library: Library,
     roots: Sequence[str],
@@ -146,11 +161,10 @@ def _turned(library: Library, survey: Survey, roots: Sequence[str]) -> list[Fold
     return [it for it in surveyed if it.online == survey.is_offline(it.path)]
 
 
-def sweep(library: Library, orphans: Sequence[str] | None = None) -> None:
+def sweep(library: Library, among: Sequence[str] | None = None) -> None:
     """Drop all but the vectors of photos that have no file left."""
-    if orphans is None:
-        with library.catalog.read() as db:
-            orphans = orphaned_photos(db)
+    with library.catalog.read() as db:
+        orphans = orphaned_photos(db, among)
     for ids in chunks(orphans):
         for photo_id in ids:
             library.thumbnails.remove(photo_id)

@@ -22,6 +22,8 @@ class Pending:
     held: str | None = None
     sidecars: Mapping[str, str] = field(default_factory=dict)
     """Their stamps, by path."""
+    named: bool = False
+    """Whether the user gave it as a picture, so that it is tried whatever its name."""
 
 
 @dataclass

@@ -7,13 +7,23 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.cors import CORSMiddleware
 
 from indexer.library import Library
 from service.api.guard import Guard
 from service.api.limits import LARGEST_JSON, ExplainLimits
 from service.api.monitoring import Metrics, Monitor
 from service.api.problems import PROBLEMS, answer_errors_as_problems
-from service.api.routes import duplicates, embeddings, evaluations, jobs, page, photos, search
+from service.api.routes import (
+    duplicates,
+    embeddings,
+    evaluations,
+    items,
+    jobs,
+    page,
+    photos,
+    search,
+)
 from service.api.routes import library as library_routes
 from service.settings import Settings
 
@@ -41,18 +51,30 @@ def create_app(library: Library, settings: Settings, ready: threading.Event) -> 
     )
     app.state.library = library
     app.state.ready = ready
-    for routes in (search, photos, jobs, duplicates, embeddings, evaluations, library_routes):
+    for routes in (
+        search,
+        photos,
+        items,
+        jobs,
+        duplicates,
+        embeddings,
+        evaluations,
+        library_routes,
+    ):
         app.include_router(routes.router)
     app.include_router(page.router)
     answer_errors_as_problems(app)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_JSON)
     app.add_middleware(ExplainLimits)
-    app.add_middleware(
-        Guard,
-        bound_to=settings.host,
-        allowed_hosts=settings.allowed_hosts.split(","),
-        token=settings.token,
-    )
+    app.add_middleware(Guard, settings=settings)
+    if settings.allowed_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.allowed_origins.split(","),
+            allow_methods=["*"],
+            allow_headers=["Authorization"],
+            expose_headers=["Retry-After"],
+        )
     app.state.metrics, app.state.token = Metrics(), settings.token
     app.add_middleware(Monitor, metrics=app.state.metrics)
     return app

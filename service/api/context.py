@@ -1,12 +1,13 @@
 """What routes are given: the library, and the picture that a request brought."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from fastapi import Depends, File, Request, UploadFile
 
-from indexer.errors import UnavailableError
+from indexer.errors import LikenessError, UnavailableError
 from indexer.library import Library
+from service.api.limits import LARGEST_UPLOAD
 from service.pictures import GivenPicture
 
 NOT_READY = "The model is still loading; on the first run it is downloaded first. Try again soon."
@@ -28,6 +29,13 @@ def _picture(
 ) -> Iterator[GivenPicture]:
     with GivenPicture.uploaded(file.file, file.filename) as picture:
         yield picture
+
+
+def named_streams(files: list[UploadFile]) -> list[tuple[str, BinaryIO]]:
+    if large := [file.filename for file in files if (file.size or 0) > LARGEST_UPLOAD]:
+        limit = LARGEST_UPLOAD // 2**20
+        raise LikenessError(f"{large[0]} is over the limit of {limit} MiB. Nothing was stored.")
+    return [(file.filename or "photo", file.file) for file in files]
 
 
 TheLibrary = Annotated[Library, Depends(_library)]

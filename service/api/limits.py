@@ -7,13 +7,13 @@ from service.api.problems import problem
 LARGEST_UPLOAD = 256 * 2**20
 LARGEST_BATCH = 2 * 2**30
 LARGEST_JSON = 16 * 2**20
-LARGEST_EMBEDDING_REQUEST = 64 * 2**20
+LARGEST_JSON_WITH_PICTURES = 64 * 2**20
 MOST_FILES = 1000
 
 _TOO_LARGE = (
     f"The request is over its limit: {LARGEST_UPLOAD >> 20} MiB for a picture, "
     f"{LARGEST_BATCH >> 30} GiB for a batch, {LARGEST_JSON >> 20} MiB for JSON and "
-    f"{LARGEST_EMBEDDING_REQUEST >> 20} MiB for embeddings. Send less at a time."
+    f"{LARGEST_JSON_WITH_PICTURES >> 20} MiB for embeddings and searches. Send less at a time."
 )
 
 

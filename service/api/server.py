@@ -18,6 +18,7 @@ from service.api.guard import is_loopback
 from service.api.tokens import kept_token
 from service.background.supervisor import Supervisor
 from service.console import say
+from service.searching.matching import PLAINEST
 from service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -26,9 +27,14 @@ log = logging.getLogger(__name__)
 def serve(library: Library, settings: Settings) -> None:
     """Serve until interrupted. Raises if the model cannot be loaded."""
     listener = _listen(settings.host, settings.port)
-    if not (settings.token or is_loopback(settings.host)):
+    if not settings.token and (settings.read_token or not is_loopback(settings.host)):
         settings = settings.model_copy(update={"token": kept_token(library.directory)})
-        say(f"This address is open to the network, so requests need the token {settings.token}")
+        why = (
+            "There is a read-only token"
+            if settings.read_token
+            else "This address is open to the network"
+        )
+        say(f"{why}, so requests need the token {settings.token}")
     ready = threading.Event()
     app = create_app(library, settings, ready)
     # No access log: it would record what people search their photos for.
@@ -75,7 +81,7 @@ def _warm_up(library: Library) -> None:
         library.nearest(db, encoder.space, np.ones(encoder.dimensions, np.float32), 1)
     if not library.source().remote:
         with suppress(LikenessError):  # A small encoder may know neither word.
-            encoder.embed_texts(["a photo"])
+            encoder.embed_texts([PLAINEST])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -24,8 +24,15 @@ def cookie_for(token: str) -> str:
     return hmac.new(token.encode(), b"session", "sha256").hexdigest()
 
 
-def presents(request: HTTPConnection, token: str) -> bool:
+def bears(request: HTTPConnection, token: str | None) -> bool:
     scheme, _, given = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return hmac.compare_digest(given.strip().encode("latin-1"), token.encode())
+    if not token or scheme.lower() != "bearer":
+        return False
+    return hmac.compare_digest(given.strip().encode("latin-1"), token.encode())
+
+
+def has_cookie(request: HTTPConnection, token: str) -> bool:
+    """It counts only if no token is given, so that a wrong or lesser one is never passed over."""
+    if request.headers.get("authorization", "").lower().startswith("bearer"):
+        return False
     return hmac.compare_digest(request.cookies.get(COOKIE, "").encode(), cookie_for(token).encode())

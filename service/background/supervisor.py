@@ -1,10 +1,12 @@
-"""Keeps the watcher ticking, and starts the worker whenever background jobs are waiting."""
+"""Keeps the watcher ticking and the index compressed, and starts the worker when jobs wait."""
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from indexer.catalog.database import state_of
+from indexer.catalog.vectors import last_change
 from indexer.errors import LikenessError
 from indexer.jobs import live_jobs
 from indexer.library import Library
@@ -16,18 +18,21 @@ from service.settings import Settings
 log = logging.getLogger(__name__)
 
 _POLL = 0.2
+_QUIET = 1.5
 _PAUSE_AFTER_FAILURE = 5
 
 
 class Supervisor:
     def __init__(self, library: Library, settings: Settings) -> None:
         self._library = library
+        self._settings = settings
         self._watcher = Watcher(library, settings.watch, settings.rescan_minutes * 60)
-        self._revision = -1
+        self._grouped = self._changed = -1
+        self._changed_at = 0.0
         self._stopping = threading.Event()
         self._threads = [
             threading.Thread(target=self._repeat, args=[step], daemon=True)
-            for step in (self._watcher.tick, self._run_what_waits)
+            for step in (self._watcher.tick, self._run_what_waits, library.tend_index)
         ]
 
     def start(self) -> None:
@@ -43,7 +48,7 @@ class Supervisor:
                 thread.join(5)
         self._watcher.close()
 
-    def _repeat(self, step: Callable[[], None]) -> None:
+    def _repeat(self, step: Callable[[], object]) -> None:
         while not self._stopping.is_set():
             try:
                 step()
@@ -52,19 +57,25 @@ class Supervisor:
                 log.error("%s", error, exc_info=not isinstance(error, LikenessError | OSError))
                 self._stopping.wait(_PAUSE_AFTER_FAILURE)
 
+    def _group_when_quiet(self) -> None:
+        """Photos may come from another process, or as items: not in the midst of those."""
+        with self._library.catalog.read() as db:
+            space = state_of(db).space
+            changed = hash((space, last_change(db, space)))
+        if changed != self._changed:
+            self._changed, self._changed_at = changed, time.monotonic()
+        if changed != self._grouped and time.monotonic() - self._changed_at > _QUIET:
+            group_new_photos(self._library)
+            self._grouped = changed
+
     def _run_what_waits(self) -> None:
         library = self._library
         if not (jobs := live_jobs(library.catalog)):
-            with library.catalog.read() as db:
-                seen, self._revision = self._revision, state_of(db).revision
-            if seen != self._revision:  # Perhaps another process has indexed photos.
-                group_new_photos(library)
+            self._group_when_quiet()
             return
         if not all(job.background and job.state == "queued" for job in jobs):
             return
-        worker = SPAWN.Process(
-            target=work, args=(library.directory, library.model_cache, library.workers)
-        )
+        worker = SPAWN.Process(target=work, args=[self._settings])
         worker.start()
         while worker.is_alive():
             if self._stopping.is_set():

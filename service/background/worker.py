@@ -2,18 +2,19 @@
 
 import logging
 import time
-from pathlib import Path
 
 from indexer.catalog.duplicates import count_unexamined
 from indexer.catalog.files import remove_files
 from indexer.catalog.jobs import Job
 from indexer.errors import LikenessError
 from indexer.folders import check_may_leave
+from indexer.items.batches import drop_batch, put_batch
 from indexer.jobs import (
     CancelledError,
     Failure,
     Turn,
     hold,
+    live_jobs,
     others_are_waiting,
     take_background_job,
 )
@@ -25,15 +26,16 @@ from indexer.scanning.scan import scan
 from indexer.scanning.survey import Pending
 from service.console import progress, show_logs, summary_of
 from service.jobs import drop_unindexed, request_job
+from service.settings import Settings
 
 log = logging.getLogger(__name__)
 
 
-def work(directory: Path, model_cache: Path, workers: int) -> None:
+def work(settings: Settings) -> None:
     follow_parent()
     lower_priority()
     show_logs(timed=True)
-    with Library(directory, model_cache, workers) as library:
+    with settings.open_library() as library:
         while job := take_background_job(library.catalog):
             label, run = _KINDS[job.kind]
             try:
@@ -45,6 +47,13 @@ def work(directory: Path, model_cache: Path, workers: int) -> None:
             except (LikenessError, OSError) as error:
                 log.error("Job %d (%s) failed: %s", job.id, job.kind, error)
                 raise SystemExit(1) from None
+            finally:
+                _drop_if_ended(library, job)
+
+
+def _drop_if_ended(library: Library, job: Job) -> None:
+    if all(it.id != job.id for it in live_jobs(library.catalog)):
+        drop_batch(library, job.request)
 
 
 def group_new_photos(library: Library) -> None:
@@ -76,6 +85,11 @@ def _upload(library: Library, job: Job, turn: Turn) -> None:
     log.info("Job %d (upload): %d files, %d failed.", job.id, turn.total, len(failed))
 
 
+def _items(library: Library, job: Job, turn: Turn) -> None:
+    put_batch(library, job.request, turn)
+    log.info("Job %d (items): %d items, %d failed.", job.id, turn.total, len(turn.failed))
+
+
 def _group(library: Library, job: Job, turn: Turn) -> None:
     from service.duplicates.examining import examine  # OpenCV, which a scan does not need.
     from service.duplicates.grouping import Grouping
@@ -90,5 +104,6 @@ def _group(library: Library, job: Job, turn: Turn) -> None:
 _KINDS = {
     "scan": ("Indexing", _scan),
     "upload": ("Indexing", _upload),
+    "items": ("Indexing", _items),
     "grouping": ("Comparing", _group),
 }

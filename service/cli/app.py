@@ -26,6 +26,7 @@ for command in (
     upkeep.forget,
     upkeep.relocate,
     upkeep.prune,
+    upkeep.move_catalog,
 ):
     app.command()(command)
 app.command("export")(exchange.export_vectors)

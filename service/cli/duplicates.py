@@ -6,20 +6,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from indexer.errors import LikenessError
+from service.cli.filters import with_filters
 from service.cli.options import JsonOption, LibraryOption, open_library, turn_at
 
 if TYPE_CHECKING:
     from indexer.library import Library
     from service.duplicates.lookup import Match
     from service.duplicates.report import Group
+    from service.searching.questions import Filters
 
 
+@with_filters
 def duplicates(
+    filters: dict[str, Any],
     file: Annotated[
         Path | None, typer.Argument(help="A picture, or a folder of them, to look up.")
     ] = None,
     kind: Annotated[str | None, typer.Option(help="Only exact, copy or similar groups.")] = None,
-    folder: Annotated[Path | None, typer.Option(help="Consider only files inside it.")] = None,
     prefer: Annotated[Path | None, typer.Option(help="Keep files inside it.")] = None,
     k: Annotated[int | None, typer.Option(help="Groups in --json's page. Default: 100.")] = None,
     offset: Annotated[int | None, typer.Option(help="Groups that --json's page skips.")] = None,
@@ -28,21 +31,26 @@ def duplicates(
     directory: LibraryOption = None,
 ) -> None:
     """Say whether a picture is in the library already. With none, list the library's groups."""
-    paths = {"folder": folder, "prefer": prefer}
+    from service.searching.questions import Filters
+
     options: dict[str, Any] = {"kind": kind, "k": k, "offset": offset}
-    options |= {name: it and str(it.expanduser().resolve()) for name, it in paths.items()}
+    options["prefer"] = prefer and str(prefer.expanduser().resolve())
     given = {name: value for name, value in options.items() if value is not None}
     if file and (given or as_csv):
         raise LikenessError(
             f"--{next(iter(given), 'csv')} is for the report. Leave out FILE or it."
         )
+    if file is None and (others := filters.keys() - {"folder"}):
+        raise LikenessError(f"--{others.pop().replace('_', '-')} is for looking up a FILE.")
     with open_library(directory) as library:
         if file is None:
-            print(_report(library, given, as_csv, as_json))
+            print(_report(library, given | filters, as_csv, as_json))
         elif file.expanduser().is_dir():
-            print(_look_up_folder(library, file.expanduser().resolve(), as_json))
+            print(
+                _look_up_folder(library, file.expanduser().resolve(), Filters(**filters), as_json)
+            )
         else:
-            print(_look_up_file(library, file, as_json))
+            print(_look_up_file(library, file, Filters(**filters), as_json))
 
 
 def _report(library: "Library", options: dict[str, Any], as_csv: bool, as_json: bool) -> str:
@@ -78,25 +86,25 @@ def _group_as_text(group: "Group") -> str:
     return "\n".join(lines)
 
 
-def _look_up_file(library: "Library", file: Path, as_json: bool) -> str:
+def _look_up_file(library: "Library", file: Path, filters: "Filters", as_json: bool) -> str:
     from service.console import plain
     from service.duplicates.lookup import look_up
     from service.pictures import GivenPicture
 
-    found = look_up(library, GivenPicture.at(file))
+    found = look_up(library, GivenPicture.at(file), filters)
     if as_json:
         return found.model_dump_json()
     return plain(_matches_as_text(str(file), found.results))
 
 
-def _look_up_folder(library: "Library", folder: Path, as_json: bool) -> str:
+def _look_up_folder(library: "Library", folder: Path, filters: "Filters", as_json: bool) -> str:
     from indexer.scanning.listing import photo_files_under
     from indexer.stamps import printable
     from service.console import plain, progress
     from service.duplicates.lookup import look_up_files
 
     with progress("Looking up") as watch:
-        found, failed = look_up_files(library, list(photo_files_under(str(folder))), watch)
+        found, failed = look_up_files(library, list(photo_files_under(str(folder))), filters, watch)
     if as_json:
         files = [{"path": printable(at), **it.model_dump(mode="json")} for at, it in found.items()]
         return json.dumps({"files": files, "failed": [vars(it) for it in failed]})

@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -37,15 +38,22 @@ def serve(
     exclude: ExcludeOption = None,
     directory: LibraryOption = None,
 ) -> None:
-    """Serve the API, while indexing and watching the folders and those the library has."""
+    """Serve the page and the API, while indexing and watching these folders and the known ones."""
     from indexer.folders import add_folders, set_excludes
     from service.api import server
     from service.console import show_logs
     from service.jobs import request_job
 
-    settings = settings_with(host=host, port=port, watch=watch, rescan_minutes=rescan_minutes)
-    with open_library(directory, workers=workers) as library:
-        show_logs(timed=True)
+    show_logs(timed=True)
+    settings = settings_with(
+        library=directory,
+        workers=workers,
+        host=host,
+        port=port,
+        watch=watch,
+        rescan_minutes=rescan_minutes,
+    )
+    with settings.open_library() as library:
         add_folders(library, folders or [])
         set_excludes(library, exclude or [], [])
         request_job(library, "scan", {"roots": []})
@@ -54,6 +62,13 @@ def serve(
 
 def index(
     folders: Folders = None,
+    manifest: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="Items: a table of key, file and any further columns."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Decode and embed on a Dask cluster.")
+    ] = None,
     encoder: EncoderOption = None,
     dimensions: DimensionsOption = None,
     workers: WorkersOption = None,
@@ -66,22 +81,33 @@ def index(
 ) -> None:
     """Add folders and bring them up to date. With none, all that the library has."""
     from indexer.folders import add_folders, set_excludes
+    from indexer.items.manifests import read_manifest
+    from indexer.items.syncing import sync_manifest
     from indexer.machine import lower_priority
     from indexer.scanning.moving import move_to
-    from indexer.scanning.scan import scan
+    from indexer.scanning.scan import ScanReport, scan
     from service.console import plain, summary_of
     from service.status import status_of
 
     start = time.monotonic()
     lower_priority()
-    with open_library(directory, workers=workers) as library:
+    listed = manifest and read_manifest(manifest)
+    with open_library(directory, workers=workers, scheduler=scheduler) as library:
         source = named_encoder(encoder, dimensions)
         roots = add_folders(library, folders or [], source)
         set_excludes(library, exclude or [], include or [])
-        if not (roots or source or (found := status_of(library)).folders or found.photos):
+        if not (roots or source or listed or (found := status_of(library)).folders or found.photos):
             raise LikenessError("The library has no folders yet. Name one: likeness index FOLDER")
         with turn_at(library, "scan", "Indexing") as turn:
-            report = move_to(library, source, roots, turn) if source else scan(library, roots, turn)
+            report = ScanReport(failed=turn.failed)
+            if source:
+                report = move_to(library, source, roots, turn)
+            elif roots or not listed:
+                report = scan(library, roots, turn)
+            if listed:
+                report += sync_manifest(library, listed, turn, may_leave=bool(source))
+            while report.embedded and library.tend_index():
+                turn.advance(0)
     summary = plain(summary_of(report, time.monotonic() - start))
     print(json.dumps(asdict(report)) if as_json else summary)
 
@@ -96,6 +122,7 @@ def status(as_json: JsonOption = False, directory: LibraryOption = None) -> None
     lines = [
         f"Library  {library.directory}",
         f"Photos   {found.photos:,} in {found.files:,} files",
+        *([f"Items    {found.items:,}"] if found.items else []),
         f"Encoder  {found.encoder}",
         *(f"Folder   {it.path}{'' if it.online else ' (offline)'}" for it in found.folders),
         *(f"Exclude  {it}" for it in found.excludes),

@@ -59,12 +59,10 @@ def named_encoder(name: str | None, dimensions: int | None) -> "Source | None":
 
 
 def open_library(directory: Path | None, **options: Any) -> "Library":
-    from indexer.library import Library
     from service.console import show_logs
 
     show_logs()
-    settings = settings_with(library=directory, **options)
-    return Library(settings.library, settings.cache, settings.workers)
+    return settings_with(library=directory, **options).open_library()
 
 
 @contextmanager

@@ -63,3 +63,21 @@ def prune(
     with open_library(directory) as library, turn_at(library, "prune", "Pruning"):
         count = upkeep.prune(library, days)
     print(json.dumps({"pruned": count}) if as_json else f"{count:,} vectors pruned.")
+
+
+def move_catalog(
+    url: Annotated[str, Argument(help="An empty database: postgresql://USER:PASSWORD@HOST/NAME")],
+    as_json: JsonOption = False,
+    directory: LibraryOption = None,
+) -> None:
+    """Move the catalog from SQLite to PostgreSQL, whole. The library remembers where it is."""
+    from indexer.catalog import transferring
+    from service.console import progress
+
+    with open_library(directory, database_url="") as library:
+        pass  # Opening brings it to this version's format.
+    with progress("Copying") as watch:
+        rows = transferring.move_catalog(library.directory, url, watch)
+    kept = library.directory / transferring.MOVED_FILE
+    done = f"{rows:,} rows are in PostgreSQL. The old catalog is {kept}; delete it when you like."
+    print(json.dumps({"rows": rows}) if as_json else done)

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from indexer.catalog.photos import Photo
 from indexer.encoders.protocol import Vectors
 from indexer.errors import NotFoundError, UndecodableError
-from indexer.index import Hit
+from indexer.index.index import Hit
 from indexer.library import Library
 from indexer.matching.confirming import CONFIRMABLE, confirm
 from indexer.matching.sketch import Sketch, sketch_of

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 from pydantic import BaseModel, Field
 
 from indexer.catalog.duplicates import dismissed_pairs, pair_of
-from indexer.catalog.photos import Photo, photos_by_id
+from indexer.catalog.photos import Photo
 from indexer.catalog.vectors import vector_of
 from indexer.errors import LikenessError
 from indexer.jobs import Failure, Watcher
 from indexer.library import Library
 from indexer.matching.sketch import Sketch, sketch_of
 from indexer.matching.verdict import Difference, Verdict
-from indexer.photos.preparing import prepare
 from indexer.stamps import photo_id_of, printable
 from service.duplicates.judging import (
     CANDIDATES,
@@ -25,12 +25,15 @@ from service.duplicates.judging import (
 )
 from service.duplicates.report import Kind
 from service.pictures import GivenPicture
-from service.schemas import Result
+from service.schemas import Scored
+from service.searching.answering import selection_for
+from service.searching.questions import Filters
 
+_NO_FILTERS = Filters()
 _ORDER = {"exact": 0, "copy": 1, "similar": 2}
 
 
-class Match(Result):
+class Match(Scored):
     kind: Kind
     differences: list[Difference] = Field(
         [], description="How the picture that was looked up differs from this photo."
@@ -41,17 +44,19 @@ class Matches(BaseModel):
     results: list[Match] = Field(description="Exact first, then copies, then similar photos.")
 
 
-def look_up(library: Library, picture: GivenPicture) -> Matches:
+def look_up(library: Library, picture: GivenPicture, filters: Filters = _NO_FILTERS) -> Matches:
     encoder = library.encoder()
-    prepared = picture.decoded(library, prepare, encoder.fit)
+    prepared = picture.prepared(library, encoder.fit)
     own_id = photo_id_of(picture.path)
     with library.catalog.read() as db:
         vector = vector_of(db, encoder.space, own_id)
     if vector is None:
         vector = encoder.embed_pictures([prepared.pixels])[0]
     with library.catalog.read() as db:
-        near = Neighbours.among(library.nearest(db, encoder.space, vector, CANDIDATES + 1), own_id)
-        photos = photos_by_id(db, [own_id, *near.scores])
+        selection = selection_for(db, filters)
+        hits = library.index(encoder.space).ranked(db, vector, selection)
+        near = Neighbours.among(islice(hits, CANDIDATES + 1), own_id)
+        photos = selection.photos([own_id, *near.scores])
         vectors = {it: vector_of(db, encoder.space, it) for it in photos}
         dismissed = dismissed_pairs(db)
     found = [Match.of(photos.pop(own_id), score=1.0, kind="exact")] if own_id in photos else []
@@ -80,14 +85,14 @@ def look_up(library: Library, picture: GivenPicture) -> Matches:
 
 
 def look_up_files(
-    library: Library, paths: Sequence[str], watcher: Watcher
+    library: Library, paths: Sequence[str], filters: Filters, watcher: Watcher
 ) -> tuple[dict[str, Matches], list[Failure]]:
     """Each file's matches, and the files that hold no picture."""
     library.encoder()  # If this fails, it is no file's fault.
 
     def one(path: str) -> Matches | Failure:
         try:
-            return look_up(library, GivenPicture(path, "it"))
+            return look_up(library, GivenPicture(path, "it"), filters)
         except (LikenessError, OSError) as error:
             return Failure(printable(path), str(error))
 

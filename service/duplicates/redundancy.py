@@ -41,6 +41,8 @@ class DiskFile:
     preferred: bool
     uploaded: bool
     """The library's own files are deleted through the API, not by a script."""
+    listed: bool
+    """Whether a manifest's item needs it."""
 
 
 def files_on_disk(
@@ -59,13 +61,14 @@ def files_on_disk(
     files = []
     for paths in names.values():
         with suppress(OSError):  # It may go at any moment.
-            files.append(_disk_file(library, paths, prefer))
+            files.append(_disk_file(library, photo, paths, prefer))
     return sorted(
         files,
         key=lambda it: (
             it.linked,
             it.uploaded,
             not it.preferred,
+            not it.listed,
             -len(it.companions),
             _plainness(it.paths[0]),
         ),
@@ -77,9 +80,8 @@ def spare(files: list[DiskFile], kept: DiskFile) -> list[DiskFile]:
     return [
         file
         for file in files
-        if not (
-            file.linked or file.uploaded or kept.uploaded or (file.preferred and not kept.preferred)
-        )
+        if not (file.linked or file.listed or file.uploaded or kept.uploaded)
+        and (kept.preferred or not file.preferred)
         and all(_same(path, kept.companions.get(it)) for it, path in file.companions.items())
     ]
 
@@ -105,7 +107,7 @@ def adds_nothing(copy: Photo, keeper: Photo, verdict: Verdict) -> bool:
     )
 
 
-def _disk_file(library: Library, paths: list[str], prefer: str | None) -> DiskFile:
+def _disk_file(library: Library, photo: Photo, paths: list[str], prefer: str | None) -> DiskFile:
     paths.sort(key=lambda it: (os.path.islink(it), not _inside(it, prefer, False), _plainness(it)))
     status = os.lstat(paths[0])
     return DiskFile(
@@ -113,7 +115,8 @@ def _disk_file(library: Library, paths: list[str], prefer: str | None) -> DiskFi
         size=status.st_size,
         linked=stat.S_ISLNK(status.st_mode),
         companions=_companions(paths),
-        uploaded=library.originals.holds(paths[0]),
+        uploaded=library.keeps(paths[0]),
+        listed=any(item.path in paths for item in photo.items),
         preferred=_inside(paths[0], prefer, False),
     )
 

@@ -9,8 +9,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from indexer.catalog.database import state_of
 from indexer.catalog.duplicates import count_unexamined, pair_of, set_dismissed
 from indexer.catalog.photos import Photo, photo_ids_with_several_files, photos_by_id
+from indexer.catalog.vectors import vector_of
 from indexer.errors import LikenessError
 from indexer.folders import folder_at
 from indexer.library import Library
@@ -19,8 +21,7 @@ from indexer.stamps import printable
 from service.duplicates.grouping import Grouping, Star
 from service.duplicates.judging import differences_of
 from service.duplicates.redundancy import DiskFile, adds_nothing, files_on_disk, spare
-from service.schemas import Depth, Question, Result
-from service.search import cosine_between
+from service.schemas import Depth, Question, Scored
 
 Kind = Literal["exact", "copy", "similar"]
 
@@ -36,7 +37,7 @@ class ReportPage(ReportScope):
     offset: int = Field(0, ge=0, le=10_000_000, description="How many groups to skip.")
 
 
-class Member(Result):
+class Member(Scored):
     """`score` is the cosine with the photo to keep."""
 
     differences: list[Difference] = Field([], description="From the photo to keep.")
@@ -169,8 +170,11 @@ class _Reporter:
         self, photo: Photo, files: list[DiskFile], head: Photo, differences: list[Difference]
     ) -> Member:
         paths = [path for file in files for path in file.paths]
-        there = replace(photo, paths=paths, online=True)
-        score = cosine_between(self._library, photo.id, head.id)
+        items = [item for item in photo.items if item.path in paths]
+        there = replace(photo, paths=paths, offline=set(), items=items)
+        with self._library.catalog.read() as db:
+            a, b = (vector_of(db, state_of(db).space, it.id) for it in (photo, head))
+        score = 0.0 if a is None or b is None else min(1.0, float(a @ b))
         return Member.of(there, score=score, differences=differences)
 
     def _files(self, photo: Photo) -> list[DiskFile]:

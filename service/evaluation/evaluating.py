@@ -9,7 +9,10 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from indexer.catalog.files import photos_at
+from indexer.catalog.filters import EVERYTHING
+from indexer.catalog.items import photos_by_key
 from indexer.catalog.photos import photos_by_id
+from indexer.catalog.selecting import Selection
 from indexer.encoders.protocol import Encoder
 from indexer.errors import LikenessError, UnknownWordsError
 from indexer.library import Library
@@ -18,7 +21,9 @@ from service.schemas import Depth, Question, Sentence
 
 DEFAULT_DEPTHS = [1, 5, 10]
 
-Name = Annotated[str, Field(max_length=4096, description="A photo's id or a file's absolute path.")]
+Name = Annotated[
+    str, Field(max_length=4096, description="A photo's id, a file's path or an item's key.")
+]
 Grade = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
 
 Ranking = dict[str, float]
@@ -94,15 +99,15 @@ def rankings(
         except UnknownWordsError:
             yield {}  # Such a search finds nothing, which counts as zero.
             continue
-        k = depth
+        ranking: Ranking = {}
+        found = not topic.grades
         with library.catalog.read() as db:
-            while True:
-                hits = library.nearest(db, encoder.space, vector, k)
-                first = next((n for n, it in enumerate(hits, 1) if it.photo_id in topic.grades), 0)
-                if first or len(hits) < k or not topic.grades:
+            for hit in library.index(encoder.space).ranked(db, vector, Selection(db, EVERYTHING)):
+                ranking[hit.photo_id] = hit.score
+                found |= hit.photo_id in topic.grades
+                if found and len(ranking) >= depth:
                     break
-                k *= 16
-        yield {hit.photo_id: hit.score for hit in hits[: max(depth, first)]}
+        yield ranking
 
 
 def scored(topics: Sequence[Topic], found: Iterable[Ranking], depths: Iterable[int]) -> Evaluation:
@@ -130,6 +135,7 @@ def _identify(library: Library, named: Sequence[Mapping[str, float]]) -> dict[st
     with library.catalog.read() as db:
         ids = {name: name for name in photos_by_id(db, [name for name in names if name.isalnum()])}
         ids |= photos_at(db, [name for name in names if name not in ids])
+        ids |= photos_by_key(db, [name for name in names if name not in ids])
         # The catalog has real paths, and a caller's may pass through a link to a folder.
         real = {
             name: os.path.join(os.path.realpath(os.path.dirname(name)), os.path.basename(name))

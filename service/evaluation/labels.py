@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from indexer.catalog.files import all_photo_paths
+from indexer.catalog.items import photos_by_key
 from indexer.encoders.protocol import canonical
 from indexer.errors import LikenessError
 from indexer.library import Library
@@ -17,7 +18,7 @@ from service.evaluation.evaluating import LabelledQuery, not_in_library
 def queries_from(library: Library, pairs: Sequence[Pair]) -> list[LabelledQuery]:
     """Pairs with one text, in any letter case, are one query."""
     with library.catalog.read() as db:
-        finder = _Finder(all_photo_paths(db))
+        finder = _Finder(all_photo_paths(db), photos_by_key(db, [it.written for it in pairs]))
     texts: dict[str, str] = {}
     grades: dict[str, dict[str, float]] = defaultdict(dict)
     absent = []
@@ -36,7 +37,8 @@ def queries_from(library: Library, pairs: Sequence[Pair]) -> list[LabelledQuery]
 
 
 class _Finder:
-    def __init__(self, photos: dict[str, str]) -> None:
+    def __init__(self, photos: dict[str, str], by_key: dict[str, str]) -> None:
+        self._by_key = by_key
         self._photos = photos
         self._ids = set(photos.values())
         self._by_name: dict[str, list[str]] = defaultdict(list)
@@ -44,10 +46,12 @@ class _Finder:
             self._by_name[os.path.basename(path)].append(path)
 
     def find(self, pair: Pair) -> str | None:
-        """By id or path; else by the file's bytes; else by the end of a path in the library."""
+        """By id, path or key; else by the bytes; else by the end of a path in the library."""
         if pair.written in self._ids:
             return pair.written
-        if photo_id := self._photos.get(os.path.realpath(pair.file)):
+        if photo_id := self._photos.get(os.path.realpath(pair.file)) or self._by_key.get(
+            pair.written
+        ):
             return photo_id
         with suppress(OSError):
             photo_id = photo_id_of(str(pair.file))

@@ -18,8 +18,9 @@ import openvino as ov
 import torch
 from numpy.typing import NDArray
 
-from indexer.encoders.protocol import Pixels, Vectors
+from indexer.encoders.protocol import Vectors
 from indexer.encoders.reference import ReferenceEncoder
+from indexer.encoders.samples import agrees, sample_pictures, sample_texts
 from indexer.encoders.tuned.encoder import (
     MANIFEST,
     TORCH,
@@ -32,12 +33,7 @@ from indexer.encoders.tuned.layers import Channels
 from indexer.encoders.tuned.tokens import TOKEN_TABLE, TOKENIZER, Spelling, Tokens
 from indexer.flushing import flush
 from indexer.machine import usable_cores
-from indexer.photos.fitting import Fit
-from indexer.photos.preparing import prepare
 
-_SAMPLES = Path(__file__).parent / "samples"
-_MEAN_COSINE = 0.998
-_WORST_COSINE = 0.99
 _TIMED_ROUNDS = 2
 
 
@@ -53,10 +49,10 @@ class Trial:
         """The best time for the inputs, or None if the graph's vectors are not right."""
         tower = Tower(graph, number_format, self.workers)
         try:
-            cosines = (np.stack([tower.embed(x) for x in self.inputs]) * self.expected).sum(axis=1)
+            found = np.stack([tower.embed(x) for x in self.inputs])
         except RuntimeError:  # OpenVINO has no kernel for this graph on this CPU.
             return None
-        if not (cosines.mean() >= _MEAN_COSINE and cosines.min() >= _WORST_COSINE):
+        if not agrees(found, self.expected):
             return None
         times = []
         with ThreadPoolExecutor(self.workers or 1) as threads:
@@ -92,7 +88,7 @@ def _export_picture(reference: ReferenceEncoder, directory: Path) -> dict[str, s
     def build(graphs: Graphs) -> ov.Model:
         return graphs.picture(reference.fit, reference.mean, reference.deviation)
 
-    calibration, check = (_sample_pictures(it, reference.fit) for it in ("calibrate", "check"))
+    calibration, check = (sample_pictures(it, reference.fit) for it in ("calibrate", "check"))
     graphs = _calibrate(reference, "vision", lambda: reference.embed_pictures(calibration))
     graphs = replace(graphs, kept_wide=graphs.kept_wide + SENSITIVE_PICTURE_LAYERS)
     ranked = _fastest_first(
@@ -105,10 +101,8 @@ def _export_picture(reference: ReferenceEncoder, directory: Path) -> dict[str, s
 
 
 def _export_text(reference: ReferenceEncoder, tokens: Tokens, directory: Path) -> str:
-    graphs = _calibrate(
-        reference, "text", lambda: reference.embed_texts(_sample_texts("calibrate"))
-    )
-    check = _sample_texts("check")
+    graphs = _calibrate(reference, "text", lambda: reference.embed_texts(sample_texts("calibrate")))
+    check = sample_texts("check")
     trial = Trial([tokens.rows(text) for text in check], reference.embed_texts(check), None)
     if (name := _for_queries(_fastest_first(Graphs.text, graphs, trial))) != TORCH:
         _save(replace(graphs, number_format=name).text(), directory, "text", name)
@@ -133,7 +127,7 @@ def _export_tokens(reference: ReferenceEncoder, model: Path, directory: Path) ->
     ]
     if hasattr(tokenizer, "backend_tokenizer"):
         ways.append((spelling, tokenizer.backend_tokenizer.to_str().encode()))
-    texts = [*_sample_texts("check"), *_sample_texts("calibrate"), "it's 3.5 km - (or so)! " * 40]
+    texts = [*sample_texts("check"), *sample_texts("calibrate"), "it's 3.5 km - (or so)! " * 40]
     expected = reference.token_ids(texts).tolist()
     for way, definition in ways:
         (directory / TOKENIZER).write_bytes(definition)
@@ -182,12 +176,3 @@ def _calibrate(reference: ReferenceEncoder, side: str, run: Callable[[], object]
         projection = "visual_projection" if side == "vision" else "text_projection"
         weights[PROJECTION] = getattr(reference.model, projection).weight.detach().numpy()
     return Graphs(tower.config, weights, channels)
-
-
-def _sample_pictures(purpose: str, fit: Fit) -> list[Pixels]:
-    files = sorted(_SAMPLES.glob(f"{purpose}-*.jpg"))
-    return [prepare(str(file), fit).pixels for file in files]
-
-
-def _sample_texts(purpose: str) -> list[str]:
-    return (_SAMPLES / f"{purpose}.txt").read_text(encoding="utf-8").splitlines()

@@ -10,6 +10,7 @@ from service.duplicates import report
 from service.duplicates.lookup import Matches, look_up
 from service.duplicates.report import Report, ReportPage, ReportScope
 from service.schemas import Question
+from service.searching.questions import Filters
 
 router = APIRouter(prefix="/v1", tags=["Duplicates"])
 
@@ -23,9 +24,11 @@ class CsvResponse(Response):
 
 
 @router.post("/duplicates/lookup", max_body_size=LARGEST_UPLOAD)
-def look_up_duplicates(library: ReadyLibrary, picture: UploadedPicture) -> Matches:
+def look_up_duplicates(
+    library: ReadyLibrary, picture: UploadedPicture, filters: Annotated[Filters, Query()]
+) -> Matches:
     """Is this picture in the library already? An unrelated picture gets an empty list."""
-    return look_up(library, picture)
+    return look_up(library, picture, filters)
 
 
 @router.get("/duplicates")

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Form
 
 from service import classifying
 from service.api.context import ReadyLibrary, UploadedPicture
-from service.api.limits import LARGEST_EMBEDDING_REQUEST, LARGEST_UPLOAD
+from service.api.limits import LARGEST_JSON_WITH_PICTURES, LARGEST_UPLOAD
 from service.classifying import Classification, Labels
 from service.embedding import EmbeddingRequest, Embeddings, embed
 
@@ -22,7 +22,7 @@ def classify(
     return classifying.classify(library, picture, Labels(labels=labels, templates=templates or []))
 
 
-@router.post("/embeddings", max_body_size=LARGEST_EMBEDDING_REQUEST)
+@router.post("/embeddings", max_body_size=LARGEST_JSON_WITH_PICTURES)
 def create_embeddings(library: ReadyLibrary, request: EmbeddingRequest) -> Embeddings:
     """Unit vectors for texts and pictures. OpenAI's client works against this route."""
     return embed(library, request)

@@ -3,10 +3,9 @@ from typing import Annotated
 from fastapi import APIRouter, File, Query, UploadFile
 from pydantic import Field
 
-from indexer.errors import LikenessError
 from service import jobs
-from service.api.context import TheLibrary
-from service.api.limits import LARGEST_BATCH, LARGEST_UPLOAD, MOST_FILES
+from service.api.context import TheLibrary, named_streams
+from service.api.limits import LARGEST_BATCH, MOST_FILES
 from service.jobs import Failures, Jobs, JobStatus
 from service.schemas import Page, Question
 
@@ -23,10 +22,7 @@ class ScanRequest(Question):
 def upload_photos(library: TheLibrary, files: Annotated[list[UploadFile], File()]) -> JobStatus:
     """Keep photos inside the library. They are on disk by the answer, and a job indexes them."""
     jobs.check_room(library)
-    if large := [file.filename for file in files if (file.size or 0) > LARGEST_UPLOAD]:
-        limit = LARGEST_UPLOAD // 2**20
-        raise LikenessError(f"{large[0]} is over the limit of {limit} MiB. Nothing was stored.")
-    return jobs.upload(library, [(file.filename or "photo", file.file) for file in files])
+    return jobs.upload(library, named_streams(files))
 
 
 @router.post("/scans", status_code=202)

@@ -49,3 +49,9 @@ async def start_session(request: Request, response: Response) -> None:
             httponly=True,
             samesite="strict",
         )
+
+
+@router.delete("/v1/session", status_code=204)
+async def end_session(response: Response) -> None:
+    """Have the browser forget its cookie."""
+    response.delete_cookie(COOKIE, httponly=True, samesite="strict")

@@ -2,18 +2,39 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from service import search
 from service.api.context import ReadyLibrary, TheLibrary, UploadedPicture
-from service.api.limits import LARGEST_UPLOAD
-from service.schemas import Page, PictureSearch, Results, TextSearch
+from service.api.limits import LARGEST_JSON_WITH_PICTURES, LARGEST_UPLOAD
+from service.schemas import Results
+from service.searching import answering
+from service.searching.answering import BatchResults
+from service.searching.facets import Facets, facets_of
+from service.searching.questions import (
+    BatchSearch,
+    ComposedSearch,
+    Listing,
+    PictureSearch,
+    TextSearch,
+)
 
 router = APIRouter(prefix="/v1", tags=["Search"])
 
 
 @router.get("/search")
 def search_by_text(library: ReadyLibrary, question: Annotated[TextSearch, Query()]) -> Results:
-    """The photos that best match a sentence."""
-    return search.search_by_text(library, question)
+    """The photos that best match a sentence. With none, the newest."""
+    return answering.search_by_text(library, question)
+
+
+@router.post("/search", max_body_size=LARGEST_JSON_WITH_PICTURES)
+def search_by_terms(library: ReadyLibrary, question: ComposedSearch) -> Results:
+    """A weighted mix of sentences and photos. Photos that it names are not among the results."""
+    return answering.search_by_terms(library, question)
+
+
+@router.post("/search/batch", max_body_size=LARGEST_JSON_WITH_PICTURES)
+def search_in_batch(library: ReadyLibrary, batch: BatchSearch) -> BatchResults:
+    """Many searches, whose sentences are embedded together."""
+    return answering.search_in_batch(library, batch)
 
 
 @router.post("/search/image", max_body_size=LARGEST_UPLOAD)
@@ -21,10 +42,16 @@ def search_by_picture(
     library: ReadyLibrary, picture: UploadedPicture, question: Annotated[PictureSearch, Query()]
 ) -> Results:
     """The photos most like a picture. The picture is not kept."""
-    return search.search_by_picture(library, picture, question)
+    return answering.search_by_picture(library, picture, question)
 
 
 @router.get("/photos/{id}/similar")
-def similar_photos(library: TheLibrary, id: str, page: Annotated[Page, Query()]) -> Results:
+def similar_photos(library: TheLibrary, id: str, listing: Annotated[Listing, Query()]) -> Results:
     """The photos most like one in the library, without that photo itself."""
-    return search.similar_photos(library, id, page)
+    return answering.similar_photos(library, id, listing)
+
+
+@router.get("/facets")
+def list_facets(library: TheLibrary) -> Facets:
+    """The cameras, places and formats that photos have."""
+    return facets_of(library)

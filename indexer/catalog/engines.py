@@ -1,0 +1,57 @@
+"""How to reach each of the two databases that a catalog can be in."""
+
+import sqlite3
+from importlib.util import find_spec
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from indexer.errors import LikenessError, missing_extra
+
+CATALOG_FILE = "catalog.sqlite"
+
+_WAIT_FOR_WRITER = 60
+
+
+def engine_for(directory: Path, url: str | None) -> Engine:
+    if url:
+        if find_spec("psycopg") is None:
+            raise missing_extra("postgresql")
+        return create_engine(
+            postgresql_url(url).set(drivername="postgresql+psycopg"),
+            # A prepared statement keeps one plan, and filters need their own.
+            connect_args={"connect_timeout": 10, "prepare_threshold": None},
+            pool_pre_ping=True,
+            max_overflow=20,
+            pool_timeout=300,
+        )
+    engine = create_engine(
+        URL.create("sqlite", database=str(directory / CATALOG_FILE)),
+        connect_args={"timeout": _WAIT_FOR_WRITER, "isolation_level": None},
+        max_overflow=-1,
+        pool_use_lifo=True,  # The last one's pages are warm.
+    )
+    event.listen(engine, "connect", _configure_sqlite)
+    # Python's driver begins no transaction for a read, and reads need one snapshot.
+    event.listen(engine, "begin", lambda db: db.exec_driver_sql("BEGIN"))
+    return engine
+
+
+def postgresql_url(url: str) -> URL:
+    try:
+        if (parsed := make_url(url)).get_backend_name() in ("postgres", "postgresql"):
+            return parsed
+    except (ArgumentError, ValueError):
+        pass  # The error would repeat the URL, password and all.
+    raise LikenessError("The database's URL should read postgresql://USER:PASSWORD@HOST/DATABASE.")
+
+
+def is_postgresql(db: Connection | Engine) -> bool:
+    return db.dialect.name == "postgresql"
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = ON")
+    connection.execute("PRAGMA journal_size_limit = 67108864")

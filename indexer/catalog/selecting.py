@@ -1,0 +1,114 @@
+"""The photos that pass a filter.
+
+A narrow filter is listed from an index. A broad one is only tested, on photos in the order wanted.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from math import isqrt
+from typing import Any
+
+from sqlalchemy import Connection, Select, and_, bindparam, case, exists, func, select, true
+
+from indexer.catalog.database import chunks
+from indexer.catalog.filters import Clause, Filter, clauses_of, days_of
+from indexer.catalog.photos import Photo, photos_by_id
+from indexer.catalog.tables import entries, hidden, photos, vectors
+from indexer.catalog.vectors import last_key
+
+_VALUES: Any = bindparam("values", expanding=True)
+_LIVE = select(vectors.c.key, vectors.c.photo_id).where(vectors.c.key.in_(_VALUES), vectors.c.live)
+# Listing m of n photos costs about m steps. Finding a page by testing costs about this times n / m.
+_TESTING_COST = 200
+
+
+class Selection:
+    """Holds for one snapshot of the catalog."""
+
+    def __init__(self, db: Connection, wanted: Filter) -> None:
+        self.wanted = wanted
+        self._db = db
+        self._clauses = clauses_of(db, wanted)
+        self._tests = [clause.test for clause in self._clauses]
+
+    @cached_property
+    def few(self) -> int:
+        """Up to how many photos are quicker to list than to come upon."""
+        return isqrt(_TESTING_COST * last_key(self._db)) + 1
+
+    @cached_property
+    def narrowest(self) -> Clause | None:
+        """The clause that fewest entries pass, if those are few."""
+        found, fewest = None, self.few if self._clauses else 0
+        for clause in self._clauses:
+            some = clause.source.limit(fewest).subquery()
+            if (count := self._db.scalar(select(func.count()).select_from(some)) or 0) < fewest:
+                found, fewest = clause, count
+        return found
+
+    def keys(self, space: str) -> list[int]:
+        """Of the vectors of all photos that pass, and perhaps of hidden ones."""
+        key = select(vectors.c.key).where(
+            vectors.c.photo_id == entries.c.photo_id, vectors.c.space == space
+        )
+        found = self._db.scalars(self._listed(key.scalar_subquery())).all()
+        return [it for it in found if it is not None]
+
+    def among(self, keys: Sequence[int]) -> dict[int, str]:
+        """The ids of those vectors' photos that are in the library and pass."""
+        query = _LIVE.where(self._has_entry(vectors.c.photo_id)) if self._tests else _LIVE
+        found: dict[int, str] = {}
+        for chunk in chunks(keys):
+            found.update(self._db.execute(query, {"values": chunk}).all())
+        return found
+
+    def newest_first(self) -> Iterator[str]:
+        """Photos' ids. Those with no date come last, and ties are in order of id."""
+        taken_at, shown = photos.c.told_taken_at, ~exists().where(hidden.c.photo_id == photos.c.id)
+        query = select(photos.c.id).where(shown).order_by(taken_at.desc(), photos.c.id)
+        if self.narrowest:
+            query = query.where(photos.c.id.in_(self._listed(entries.c.photo_id)))
+            dated = taken_at.is_not(None)
+            query = query.order_by(None).order_by(dated.desc(), taken_at.desc(), photos.c.id)
+            parts = [query]
+        else:
+            query = query.where(self._has_entry(photos.c.id), *days_of(taken_at, self.wanted))
+            parts = [query.where(taken_at.is_not(None)), query.where(taken_at.is_(None))]
+        for part in parts:
+            with self._db.execute(part.execution_options(yield_per=128)) as rows:
+                yield from rows.scalars()
+
+    def photos(self, ids: Sequence[str]) -> dict[str, Photo]:
+        """Those that pass, each with only the paths and items that do."""
+        found = photos_by_id(self._db, ids)
+        if not self._tests:
+            return found
+        passing = defaultdict(set)
+        query = select(entries.c.photo_id, entries.c.path, entries.c.item).where(self._is_tested)
+        for chunk in chunks(list(found)):
+            rows = self._db.execute(query.where(entries.c.photo_id.in_(chunk)))
+            for photo_id, path, item in rows:
+                passing[photo_id].add((path, item))
+        return {it: _narrowed(found[it], passing[it]) for it in found if it in passing}
+
+    @cached_property
+    def _is_tested(self) -> Any:
+        """All tests as one value, so that the database cannot choose to walk an index of theirs."""
+        return case((and_(true(), *self._tests), 1), else_=0) == 1
+
+    def _has_entry(self, photo_id: Any) -> Any:
+        return exists().where(entries.c.photo_id == photo_id, self._is_tested)
+
+    def _listed(self, column: Any) -> Select[Any]:
+        query = select(column).select_from(entries).where(self._is_tested)
+        return query.where(entries.c.id.in_(self.narrowest.source)) if self.narrowest else query
+
+
+def _narrowed(photo: Photo, passing: set[tuple[str, str | None]]) -> Photo:
+    paths = [path for path in photo.paths if path in {path for path, _ in passing}]
+    items = [item for item in photo.items if (item.path, item.key) in passing]
+    # Some of its words may be from beside a file that is not shown.
+    told = photo.told if paths == photo.paths else replace(photo.told, words=photo.facts.words)
+    return replace(photo, paths=paths, items=items, told=told)

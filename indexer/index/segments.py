@@ -1,0 +1,156 @@
+"""The vectors of one range of keys.
+
+A segment grows in memory. Once its range is used up it never changes, so it is written to disk and
+mapped, and then compressed: a scan reads an eighth of the bytes, and only its best are rescored.
+"""
+
+import os
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+
+from indexer.encoders.protocol import Vectors
+from indexer.flushing import flush
+
+Keys = NDArray[np.int64]
+Stored = NDArray[np.float16]
+
+_TRAINING_VECTORS = 2048
+
+
+@dataclass(frozen=True)
+class _Codes:
+    """Four bits for each two numbers, about the segment's own centre."""
+
+    scanner: Any
+    centre: Vectors
+    noise: float
+    """The root mean square of what the codes get wrong in each number."""
+
+
+class Segment:
+    def __init__(self) -> None:
+        self.keys: Keys = np.zeros(0, np.int64)
+        self.mapped = False
+        self._flat: Any = None
+        self._codes: _Codes | None = None
+        self._growing = threading.Lock()
+
+    @classmethod
+    def open(cls, stem: Path) -> Self | None:
+        """None unless its files are there and whole."""
+        segment = cls()
+        segment.mapped = True
+        try:
+            segment.keys = np.load(stem.with_suffix(".keys"))
+            if len(segment.keys):
+                segment._flat = faiss.read_index(f"{stem}.vectors", faiss.IO_FLAG_MMAP_IFC)
+                if os.path.getsize(f"{stem}.vectors") < segment._flat.codes.size():
+                    return None
+        except (OSError, ValueError, EOFError, RuntimeError):
+            return None
+        segment.load_codes(stem)
+        return segment
+
+    @property
+    def wants_codes(self) -> bool:
+        return self.mapped and self._codes is None and len(self.keys) >= _TRAINING_VECTORS
+
+    @property
+    def noise(self) -> float:
+        return self._codes.noise if self._codes else 0.0
+
+    def add(self, keys: Keys, vectors: Stored) -> None:
+        if len(keys):
+            with self._growing:
+                self._flat = self._flat or _flat_index(vectors.shape[1])
+                self._flat.add_sa_codes(vectors.view(np.uint8))
+                self.keys = np.concatenate([self.keys, keys])
+
+    def vectors(self, rows: NDArray[np.int64]) -> Stored:
+        with self._growing:  # Growing moves them.
+            codes = self._flat.codes
+            view = faiss.rev_swig_ptr(codes.data(), codes.size()).view(np.float16)
+            picked: Stored = view.reshape(-1, self._flat.d)[rows]
+        return picked
+
+    def scan(self, query: Vectors, depth: int, size: int) -> tuple[Vectors, NDArray[np.int64]]:
+        """Roughly the best scores among the first `size` rows, and their rows."""
+        if codes := self._codes:
+            (scores,), (rows,) = codes.scanner.search(query[np.newaxis], depth)
+            # Fast scan drops what is as bad as its 8-bit tables can say.
+            if rows[-1] >= 0:
+                return scores + np.einsum("i,i", codes.centre, query), rows
+        with self._growing:
+            later = self._flat.ntotal - size
+            (scores,), (rows,) = self._flat.search(query[np.newaxis], depth + later)
+        return scores[rows < size], rows[rows < size]
+
+    def write(self, stem: Path) -> None:
+        if self._flat:
+            with _replacing(stem.with_suffix(".vectors")) as file, self._growing:
+                file.write(faiss.serialize_index(self._flat).data)
+        with _replacing(stem.with_suffix(".keys")) as file:
+            np.save(file, self.keys)
+
+    def compress(self, stem: Path) -> None:
+        faiss.omp_set_num_threads(1)
+        vectors = self._flat.reconstruct_n()
+        vectors -= (centre := vectors.mean(axis=0))
+        width = vectors.shape[1]
+        plain = faiss.IndexPQ(width, width // (2 - width % 2), 4, faiss.METRIC_INNER_PRODUCT)
+        plain.pq.cp.niter = 8
+        plain.train(vectors[:: len(vectors) // _TRAINING_VECTORS])
+        plain.add(vectors)
+        some = vectors[::37]
+        noise = np.sqrt(np.mean(np.square(plain.sa_decode(plain.sa_encode(some)) - some)))
+        packed = faiss.serialize_index(faiss.IndexPQFastScan(plain))  # type: ignore[arg-type]
+        with _replacing(stem.with_suffix(".codes")) as file:
+            for array in (centre, noise, packed):
+                np.save(file, array)
+        self.load_codes(stem)
+
+    def load_codes(self, stem: Path) -> None:
+        with (
+            suppress(OSError, ValueError, EOFError, RuntimeError),
+            stem.with_suffix(".codes").open("rb") as file,
+        ):
+            centre, noise = np.load(file), float(np.load(file))
+            self._codes = _Codes(faiss.deserialize_index(np.load(file)), centre, noise)
+
+
+def exact_scores(vectors: Stored, query: Vectors) -> Vectors:
+    """The one place that works out a score, so a photo has the same one however it was found."""
+    flat, scores = _flat_index(len(query)), np.empty(len(vectors), np.float32)
+    for start in range(0, len(vectors), 256):  # Few enough to stay in the processor's cache.
+        wide = flat.sa_decode(vectors[start : start + 256].view(np.uint8))
+        np.einsum("ij,j->i", wide, query, out=scores[start : start + 256])
+    return scores
+
+
+def _flat_index(width: int) -> Any:
+    return faiss.IndexScalarQuantizer(
+        width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+    )
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """Other processes see the old file or the whole new one, also after a power failure."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(f".{secrets.token_hex(4)}")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        flush(partial)
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)

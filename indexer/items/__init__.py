@@ -1,0 +1,1 @@
+"""Items: photos under a caller's own keys, with the caller's metadata."""

@@ -1,0 +1,81 @@
+"""Brings the library's items into line with a manifest, doing only what changed."""
+
+import os
+from collections.abc import Sequence
+from itertools import chain, repeat
+
+from indexer.catalog.database import chunks, state_of
+from indexer.catalog.files import files_at, photos_at, set_files_online
+from indexer.catalog.items import items_by_key, keys_in_manifest
+from indexer.catalog.photos import Item
+from indexer.folders import check_may_leave
+from indexer.items.changing import apply_changes, clear_up
+from indexer.items.manifests import Manifest
+from indexer.jobs import Failure, Turn
+from indexer.library import Library
+from indexer.scanning.intake import Intake
+from indexer.scanning.scan import ScanReport, sweep
+from indexer.scanning.survey import Pending
+from indexer.stamps import printable, stamp_of
+
+
+def sync_manifest(
+    library: Library, manifest: Manifest, turn: Turn, may_leave: bool = False
+) -> ScanReport:
+    """The report counts items. `may_leave` says that the user named a hosted encoder with it."""
+    turn.failed += manifest.failed
+    with library.catalog.read() as db:
+        before = items_by_key(db, [item.key for item in manifest.items])
+        gone = [key for key in keys_in_manifest(db, manifest.path) if key not in manifest.keys]
+    pending, absent = _survey(library, sorted({item.path for item in manifest.items}), turn)
+    if (source := library.source()).remote and not may_leave:
+        check_may_leave(library, {os.path.dirname(file.path) for file in pending}, source)
+
+    # An item comes before its file, so that the photo is never found without its metadata. But one
+    # that changes its file waits until that has proved to hold a picture.
+    changed = [it for it in manifest.items if it != before.get(it.key) and it.path not in absent]
+    waiting = {it.key for it in changed if before.get(it.key, it).path != it.path}
+    _store(library, [item for item in changed if item.key not in waiting])
+    turn.expect(len(pending))
+    intake = Intake(library, source, turn)
+    intake.take(pending)
+    with library.catalog.write() as db:
+        set_files_online(db, sorted(absent), False)
+        photos = photos_at(db, sorted({item.path for item in manifest.items} - absent))
+    failed = [item.key for item in changed if item.key not in before and item.path not in photos]
+    moved = [item for item in changed if item.key in waiting and item.path in photos]
+    _store(library, moved, gone + failed)
+    sweep(library)
+
+    touched = {item.key for item in changed}
+    edited = {file.path for file in pending if photos.get(file.path) != file.held}
+    good = [item for item in manifest.items if item.path in photos]
+    added = sum(item.key in touched or item.path in edited for item in good)
+    return ScanReport(added, len(good) - added, len(gone), intake.embedded, 0, [], turn.failed)
+
+
+def _survey(library: Library, paths: list[str], turn: Turn) -> tuple[list[Pending], set[str]]:
+    """The files to take in, and those that are not there."""
+    pending, absent = [], set()
+    for chunk in chunks(paths):
+        with library.catalog.read() as db:
+            known = files_at(db, chunk, state_of(db).space)
+        for path in chunk:
+            record, embedded = known.get(path, (None, False))
+            try:
+                stamp = stamp_of(os.stat(path))
+            except OSError as error:
+                turn.failed.append(Failure(printable(path), f"cannot be read: {error.strerror}"))
+                absent.add(path)
+                continue
+            if not (record and embedded and record.online and record.stamp == stamp):
+                pending.append(Pending(path, record.photo_id if record else None, named=True))
+    return pending, absent
+
+
+def _store(library: Library, new: Sequence[Item], gone: Sequence[str] = ()) -> None:
+    """New ones first, so that a file that only changes its key never leaves."""
+    for items, keys in chain(zip(chunks(new), repeat(())), zip(repeat(()), chunks(gone))):
+        with library.catalog.write() as db:
+            dropped = apply_changes(library, db, items, keys)
+        clear_up(library, dropped)
