@@ -108,7 +108,12 @@ export class Grid {
   /** Keeps elements in reading order, and leaves alone those that are in place. */
   #reconcile(wanted) {
     const nodes = new Map(wanted.map(({ key, node }) => [key, node]));
-    for (const [key, node] of this.#nodes) if (nodes.get(key) !== node) node.remove();
+    for (const [key, node] of this.#nodes) {
+      if (nodes.get(key) === node) continue;
+      // Or thumbnails that were scrolled past would be fetched before those in sight.
+      node.querySelector("img:not(.loaded)")?.removeAttribute("src");
+      node.remove();
+    }
     this.#nodes = nodes;
     let next = this.root.firstChild;
     for (const { node, box } of wanted) {

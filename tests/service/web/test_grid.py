@@ -26,7 +26,11 @@ _SCROLL_THROUGH = """async (last) => {
 
 
 def test_thousands_of_photos_scroll_by_in_order_with_few_tiles_and_none_moving(visit, archive):
-    page = visit(archive, refusals=[404])
+    page = visit(archive, None, refusals=[404, "net::ERR_BLOCKED_BY_CLIENT"])
+    network = page.context.new_cdp_session(page)  # Two thousand 404s would only cost time.
+    network.send("Network.enable")
+    network.send("Network.setBlockedURLs", {"urls": ["*/thumbnail"]})
+    page.goto("/")
     ids(page)
     seen = page.evaluate(_SCROLL_THROUGH, "1999.jpg")
     assert seen["names"] == [f"{n}.jpg" for n in range(2000)]
@@ -73,9 +77,9 @@ def test_the_keyboard_crosses_the_grid_and_the_viewer_reads_on_past_a_page(visit
     for key, name in (("Tab", "0.jpg"), ("ArrowRight", "1.jpg"), ("ArrowRight", "2.jpg")):
         page.keyboard.press(key)
         assert focused.get_attribute("aria-label").startswith(name)
-    above = focused.bounding_box()
+    above = focused.evaluate("({ parentNode: it }) => it.offsetTop + it.offsetHeight")
     page.keyboard.press("ArrowDown")
-    assert focused.bounding_box()["y"] == above["y"] + above["height"] + 4
+    assert focused.evaluate("(it) => it.parentNode.offsetTop") == above + 4
     page.keyboard.press("Tab")
     expect(focused).to_have_accessible_name("More like this")
     page.keyboard.press("Home")

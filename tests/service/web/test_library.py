@@ -94,4 +94,5 @@ def test_a_first_run_leads_from_no_photos_to_searching_uploads(visit, locked, pi
     with save("grass", tmp_path / "grass.jpg").open("rb") as file:
         bearer = {"Authorization": f"Bearer {TOKEN}"}
         locked.post("/v1/photos", files={"files": file}, headers=bearer).raise_for_status()
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # Polls at once.
     expect(tiles(page)).to_have_count(4)

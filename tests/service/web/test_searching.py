@@ -202,9 +202,12 @@ def test_the_page_waits_for_the_model_and_outlasts_a_lost_connection(visit, home
     page = visit(home, None, refusals=[503, "net::ERR_FAILED"])
     loading = {"status": 503, "json": {"detail": "The model is still loading."}}
     page.route("**/v1/search?*", lambda route: route.fulfill(**loading))
+    page.clock.install()
     page.goto("/?q=a+cat")
     expect(heading(page, "Getting ready")).to_be_visible()
     page.route("**/v1/search?*", lambda route: route.abort())
+    page.clock.fast_forward(2000)
     expect(heading(page, "No connection")).to_be_visible()
     page.unroute_all()
+    page.clock.fast_forward(2000)
     expect(tiles(page)).to_have_count(9)
