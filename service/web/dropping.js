@@ -2,6 +2,7 @@
 
 import { current, search } from "./address.js";
 import { byId } from "./dom.js";
+import { filesOf } from "./library/unpacking.js";
 import { upload } from "./library/uploads.js";
 import { holdPicture } from "./search/pictures.js";
 import { toast } from "./toast.js";
@@ -32,7 +33,10 @@ export function startDropping() {
     if (!carriesFiles(event)) return;
     event.preventDefault();
     move(-Infinity)(event);
-    (isUpload(event) ? upload : searchBy)([...event.dataTransfer.files]);
+    const use = isUpload(event) ? upload : searchBy;
+    filesOf(event.dataTransfer).then(
+      (files) => (files.length ? use(files) : toast("There are no photos in that folder.")),
+      () => toast("That folder could not be read. Choose its photos instead."));
   });
   addEventListener("paste", (event) => {
     const { files, types } = event.clipboardData;

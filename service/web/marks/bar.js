@@ -50,7 +50,7 @@ function draw() {
   byId("precision").hidden = !canMark(state);
   setText(byId("precision-value"), (right / k).toFixed(2));
   setText(byId("marks-summary"), canMark(state)
-    ? `${right} right, ${wrong} wrong, ${unmarked} unmarked`
+    ? `${right}\u00a0right, ${wrong}\u00a0wrong, ${unmarked}\u00a0unmarked`
     : "Search by one sentence to mark its results.");
   const total = allMarks().length;
   fill(byId("export-marks"), icon("download"), `Export ${count(total, "mark")}`);

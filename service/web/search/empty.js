@@ -27,7 +27,7 @@ function firstRun({ jobs, folders, failed_files: failed }) {
       action("Open the library", () => search({ ...cleared(), view: "library" }), ""), add);
   }
   return notice("photo", "Add your first photos", [
-    "Then describe any photo to find it. Upload some here, or index a whole folder by running ",
+    "Upload some here, or have Likeness read a folder where it is, by running ",
     element("code", {}, "likeness index ~/Pictures"),
   ], add);
 }

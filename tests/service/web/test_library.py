@@ -7,7 +7,6 @@ from tests.service.web.browsing import (
     assert_accessible,
     button,
     heading,
-    send_files,
     tiles,
 )
 
@@ -86,8 +85,14 @@ def test_a_first_run_leads_from_no_photos_to_searching_uploads(visit, locked, pi
     uploads = page.locator("#uploads")
     expect(uploads).to_contain_text("1 photo added")
     expect(uploads).to_contain_text("broken.jpg was not addedIt is not a picture")
-    send_files(page.locator("body"), "drop", pictures / "coffee.jpg", pictures / "coins.png")
+    save("coffee", tmp_path / "card/coffee.jpg").with_suffix(".xmp").write_text("<x/>")
+    save("coins", tmp_path / "card/deeper/coins.png")
+    mouse = page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": [str(tmp_path / "card")], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 400, "data": dragged})
     expect(uploads).to_contain_text("2 photos added")
+    expect(uploads).not_to_contain_text("xmp")
 
     page.get_by_role("link", name="Photos", exact=True).click()
     expect(tiles(page)).to_have_count(3)
