@@ -29,7 +29,7 @@ def test_thousands_of_photos_scroll_by_in_order_with_few_tiles_and_none_moving(v
     page = visit(archive, None, refusals=[404, "net::ERR_BLOCKED_BY_CLIENT"])
     network = page.context.new_cdp_session(page)  # Two thousand 404s would only cost time.
     network.send("Network.enable")
-    network.send("Network.setBlockedURLs", {"urls": ["*/thumbnail"]})
+    network.send("Network.setBlockedURLs", {"urls": ["*/v1/photos/*"]})
     page.goto("/")
     ids(page)
     seen = page.evaluate(_SCROLL_THROUGH, "1999.jpg")

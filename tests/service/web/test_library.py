@@ -7,6 +7,7 @@ from tests.service.web.browsing import (
     assert_accessible,
     button,
     heading,
+    ids,
     tiles,
 )
 
@@ -96,8 +97,8 @@ def test_a_first_run_leads_from_no_photos_to_searching_uploads(visit, locked, pi
 
     page.get_by_role("link", name="Photos", exact=True).click()
     expect(tiles(page)).to_have_count(3)
-    with save("grass", tmp_path / "grass.jpg").open("rb") as file:
-        bearer = {"Authorization": f"Bearer {TOKEN}"}
-        locked.post("/v1/photos", files={"files": file}, headers=bearer).raise_for_status()
+    expect(page.locator("#grid img.loaded")).to_have_count(3)
+    bearer = {"Authorization": f"Bearer {TOKEN}"}
+    locked.delete(f"/v1/photos/{ids(page)[0]}", headers=bearer).raise_for_status()
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # Polls at once.
-    expect(tiles(page)).to_have_count(4)
+    expect(tiles(page)).to_have_count(2)

@@ -70,7 +70,7 @@ def test_exported_marks_are_read_as_they_are_by_evaluate_and_train(visit, home, 
     ]
     with table.open(encoding="utf-8-sig", newline="") as file:
         assert not [cell for row in csv.reader(file) for cell in row if cell.strip()[0] in "=+-@"]
-    assert answer(home.library, "evaluate", table, "--k", 1)["mean"]["precision@1"] == 1
     line = [sys.executable, "-c", _READ_AS_TRAINING_DOES, table]
-    read = subprocess.run(line, capture_output=True, encoding="utf-8", check=True, cwd=ROOT)
-    assert read.stdout.strip() == "2 " + str(['grass, "green" and süß', "'=a cat'"])
+    with subprocess.Popen(line, stdout=subprocess.PIPE, encoding="utf-8", cwd=ROOT) as training:
+        assert answer(home.library, "evaluate", table, "--k", 1)["mean"]["precision@1"] == 1
+        assert training.stdout.read().strip() == "2 " + str(['grass, "green" and süß', "'=a cat'"])
