@@ -27,6 +27,7 @@ from indexer.stamps import printable
 from indexer.tables import Row, read_table
 
 _FACTS = ("width", "height", "format", "taken_at", "camera", "latitude", "longitude")
+_IMPORTED_AT_ONCE = 16_000
 _ID = re.compile("[0-9a-f]{64}")
 _FORMULA = re.compile(r"['=+\-@\t\r]")
 
@@ -91,10 +92,10 @@ def import_vectors(library: Library, directory: Path, encoder: Source | None, tu
     space = _settle_space(library, about, matrix.shape[1], encoder)
     turn.expect(count)
     photos = _photos_in(table)
-    for rows in chunks(range(count)):
+    for rows in chunks(range(count), _IMPORTED_AT_ONCE):
         batch = [next(photos) for _ in rows]
         vectors = unit(matrix[rows[0] : rows[-1] + 1].astype(np.float32))
-        with library.catalog.write() as db:
+        with library.catalog.write(bulk=True) as db:
             store_vectors(db, space, {it.id: row for it, row in zip(batch, vectors, strict=True)})
             add_imported_photos(db, {it.id: it.facts for it in batch})
             add_imported_files(db, {it.id: it.path for it in batch})
@@ -149,7 +150,8 @@ def _photos_in(table: Path) -> Iterator[_Imported]:
             raise row.unusable("its id should be the SHA-256 of the photo's bytes, in hex.")
         if not row.cells["path"] or "\0" in row.cells["path"]:
             raise row.unusable("it has no path.")
-        yield _Imported(photo_id, os.path.abspath(table.parent / row.cells["path"]), _facts_in(row))
+        path = os.path.abspath(os.path.join(table.parent, row.cells["path"]))
+        yield _Imported(photo_id, path, _facts_in(row))
 
 
 def _facts_in(row: Row) -> Facts:

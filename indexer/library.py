@@ -210,7 +210,7 @@ class Library:
         if ids:
             log.info("Preparing the filters for %s photos. This happens once.", f"{len(ids):,}")
         for chunk in chunks(ids, 10_000):
-            with self.catalog.write() as db:
+            with self.catalog.write(bulk=True) as db:
                 describe(db, chunk)
         with self.catalog.write() as db:
             set_state(db, entries_version=ENTRIES_VERSION)

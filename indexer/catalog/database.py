@@ -58,10 +58,12 @@ class Catalog:
             yield db
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, bulk: bool = False) -> Iterator[Connection]:
         """One transaction. Raising the revision first also makes writers take turns."""
         with self._explained(), self._engine.begin() as db:
             db.execute(update(library).values(revision=library.c.revision + 1))
+            if bulk and not is_postgresql(db):  # Ids are random, so rows touch pages all over.
+                db.exec_driver_sql("PRAGMA cache_size = -400000")
             yield db
 
     def close(self) -> None:

@@ -16,6 +16,11 @@ Vectors = NDArray[np.float32]
 """One vector, or one in each row."""
 
 
+# Cosines with a picture spread far wider than with a sentence, which at equal weights goes unheard.
+# Measured on the default encoder by benchmarks/composing.py.
+PICTURE_BESIDE_TEXT = 0.25
+
+
 class Encoder(ABC):
     """Embeds into one space, as unit vectors. Safe to call from several threads."""
 
@@ -40,7 +45,8 @@ class Encoder(ABC):
 
     def embed_together(self, text: str, picture: Pixels) -> Vectors:
         """One vector for both. Two separate towers can only add theirs."""
-        return unit(self.embed_texts([text])[0] + self.embed_pictures([picture])[0])
+        (seen,), (said,) = self.embed_pictures([picture]), self.embed_texts([text])
+        return unit(said + PICTURE_BESIDE_TEXT * seen)
 
     def is_intact(self) -> bool:
         """False if the cache that it runs from was cleared, so that it must be loaded again."""

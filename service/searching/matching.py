@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
+
+import numpy as np
 
 from indexer.encoders.sources import DEFAULT
 from indexer.library import Library
@@ -20,15 +23,13 @@ class Calibration:
     """A broad word scores low even where it is right. So once one photo clears the bar, those this
     close to the best one match too."""
 
-    def judge(self, plainness: float, best: Callable[[], float]) -> Callable[[float], bool]:
-        """Whether a score is a match. `best` is called only if it matters."""
-        bar, best = self.base + self.slope * plainness, cache(best)
-        return lambda score: (
-            score >= bar or (score >= bar - self.reach and bar <= best() <= score + self.reach)
-        )
+    def least(self, plainness: Any, best: Any) -> Any:
+        """The lowest score that is a match. Takes numbers or arrays."""
+        bar = self.base + self.slope * plainness
+        return np.where(best < bar, bar, np.minimum(bar, best - self.reach))
 
 
-CALIBRATIONS = {DEFAULT: Calibration(base=0.077, slope=0.04, reach=0.025)}
+CALIBRATIONS = {DEFAULT: Calibration(base=0.096, slope=0.02, reach=0.03)}
 
 
 def judge_for(
@@ -38,4 +39,10 @@ def judge_for(
     if not query.is_sentence or (calibration := CALIBRATIONS.get(library.source())) is None:
         return None
     (plainest,) = library.encoder().embed_texts([PLAINEST])
-    return calibration.judge(float(plainest @ query.vector), best)
+    plainness, best = float(plainest @ query.vector), cache(best)
+    bar = float(calibration.least(plainness, 1))
+    # Finding the best score takes a second ranking, so it is asked for only where it decides.
+    return lambda score: (
+        score >= bar
+        or (score >= bar - calibration.reach and bool(score >= calibration.least(plainness, best())))
+    )

@@ -7,17 +7,12 @@ import numpy as np
 
 from indexer.catalog.database import state_of
 from indexer.catalog.vectors import vector_of
-from indexer.encoders.protocol import Vectors, unit
+from indexer.encoders.protocol import PICTURE_BESIDE_TEXT, Vectors, unit
 from indexer.errors import LikenessError, NotFoundError, UnavailableError
 from indexer.items.changing import get_item
 from indexer.library import Library
 from service.pictures import GivenPicture
 from service.searching.questions import Term
-
-# Photos' cosines with a photo spread far wider than with a sentence, so at equal weights the
-# sentence would go unheard. See benchmarks/composing.py.
-PHOTO_BESIDE_TEXT = 0.35
-
 
 @dataclass(frozen=True)
 class Query:
@@ -79,7 +74,7 @@ def composed(parts: Sequence[tuple[Query, float]]) -> Query:
     if len({query.space for query, _ in parts}) > 1:
         raise UnavailableError("The library has just changed its encoder. Search again.")
     weights = np.array(
-        [it * (1 if query.is_sentence else PHOTO_BESIDE_TEXT) for query, it in parts]
+        [it * (1 if query.is_sentence else PICTURE_BESIDE_TEXT) for query, it in parts]
     )
     vectors = np.stack([query.vector for query, _ in parts])
     total = np.einsum("t,td->d", weights / np.abs(weights).max(), vectors).astype(np.float32)

@@ -1,0 +1,47 @@
+"""How much a photo should weigh beside a sentence: "this photo, but at the beach".
+
+A photo of a subject in one setting is asked for in another. Captions' words are the labels.
+"""
+
+import csv
+import itertools
+import re
+from collections import Counter
+
+import numpy as np
+
+from benchmarks.places import DATA
+from benchmarks.sets import embedded_photos, embedded_texts
+
+SUBJECTS = ("dogs?", "boys?|girls?|child|children|kids?", "m[ae]n")
+SETTINGS = {
+    "at the beach": "beach",
+    "in the snow": "snowy?",
+    "on grass": "grassy?",
+    "in the water": "water|pool",
+}
+
+
+def main() -> None:
+    photos, paths = embedded_photos(DATA / "captioned/photos")
+    with (DATA / "captioned/captions.en.csv").open(encoding="utf-8") as table:
+        rows = list(csv.DictReader(table))
+
+    def showing(words: str) -> np.ndarray:
+        said = Counter(it["file"] for it in rows if re.search(rf"\b({words})\b", it["caption"].lower()))
+        return np.array([said[path.name] >= 2 for path in paths])
+
+    sentences = dict(zip(SETTINGS, embedded_texts(list(SETTINGS)), strict=True))
+    for weight in (0, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5, 1):
+        precisions = []
+        for subject, (text, words) in itertools.product(map(showing, SUBJECTS), SETTINGS.items()):
+            setting = showing(words)
+            for start in np.flatnonzero(subject & ~setting)[:50]:
+                scores = photos @ (weight * photos[start] + sentences[text])
+                scores[start] = -1
+                precisions.append((subject & setting)[np.argsort(-scores)[:5]].mean())
+        print(f"photo at {weight}: subject and setting both in {np.mean(precisions):.0%} of the top 5")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""The real photo sets as the product embeds them. Each is embedded once, and kept."""
+
+import csv
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.places import DATA, WORK
+from indexer.encoders.loading import load_encoder
+from indexer.encoders.protocol import Vectors
+from indexer.encoders.sources import DEFAULT
+from service.settings import Settings
+from tests.running import answer
+
+
+def library_of(folder: Path) -> Path:
+    library = WORK / (folder.parent.name if folder.name == "photos" else folder.name)
+    WORK.mkdir(parents=True, exist_ok=True)
+    answer(library, "index", folder)
+    return library
+
+
+def embedded_photos(folder: Path) -> tuple[Vectors, list[Path]]:
+    export = WORK / f"export-{zlib.crc32(bytes(folder))}"
+    if not export.exists():
+        answer(library_of(folder), "export", export)
+    with (export / "photos.csv").open(encoding="utf-8") as table:
+        return np.load(export / "vectors.npy"), [Path(it["path"]) for it in csv.DictReader(table)]
+
+
+def embedded_texts(texts: list[str]) -> Vectors:
+    kept = WORK / f"texts-{zlib.crc32(repr(texts).encode())}.npy"
+    if not kept.exists():
+        np.save(kept, load_encoder(DEFAULT, Settings().cache).embed_texts(texts))
+    vectors: Vectors = np.load(kept)
+    return vectors
+
+
+def caption_rows(language: str) -> list[tuple[str, str]]:
+    """A file's name and a caption. Of the five English ones for each photo, one, in turn."""
+    with (DATA / f"captioned/captions.{language}.csv").open(encoding="utf-8") as table:
+        rows = [(row["file"], row["caption"]) for row in csv.DictReader(table)]
+    return [rows[5 * n + n % 5] for n in range(len(rows) // 5)] if language == "en" else rows
+
+
+def captions() -> list[str]:
+    """5,000 English sentences, all different."""
+    with (DATA / "captioned/captions.en.csv").open(encoding="utf-8") as table:
+        return list(dict.fromkeys(row["caption"] for row in csv.DictReader(table)))
