@@ -1,6 +1,7 @@
 // What the library is busy with, and whether it needs attention, as seen from every view.
 
-import { byId, element, fill } from "../dom.js";
+import { byId, fill } from "../dom.js";
+import { icon } from "../icons.js";
 import { onStatus } from "../status.js";
 import { count } from "../wording.js";
 
@@ -20,7 +21,7 @@ export function startActivity() {
     byId("attention").hidden = !offline && !status.failed_files;
     byId("activity").hidden = !job && !offline;
     fill(byId("activity"), job
-      ? [element("span", { class: "spinner" }), describeJob(job)]
-      : `${count(offline, "folder is", "folders are")} offline`);
+      ? [icon("clock"), describeJob(job)]
+      : [icon("alert"), `${count(offline, "folder is", "folders are")} offline`]);
   });
 }

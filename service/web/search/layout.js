@@ -49,7 +49,8 @@ export function layOut(sections, width, ended) {
     const rows = rowsOf(ratios, width, target);
     for (const row of whole ? evened(rows, width, target) : rows.slice(0, -2)) {
       const height = heightOf(row, width);
-      place(row, 0, bottom, row === rows.at(-1) && height > target * MOST_STRETCH ? target : height);
+      const isShort = row === rows.at(-1) && height > target * MOST_STRETCH;
+      place(row, 0, bottom, isShort ? target * (rows.length === 1 ? MOST_STRETCH : 1) : height);
     }
   }
   return { boxes, headings, height: bottom };
