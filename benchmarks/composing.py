@@ -28,7 +28,9 @@ def main() -> None:
         rows = list(csv.DictReader(table))
 
     def showing(words: str) -> np.ndarray:
-        said = Counter(it["file"] for it in rows if re.search(rf"\b({words})\b", it["caption"].lower()))
+        said = Counter(
+            it["file"] for it in rows if re.search(rf"\b({words})\b", it["caption"].lower())
+        )
         return np.array([said[path.name] >= 2 for path in paths])
 
     sentences = dict(zip(SETTINGS, embedded_texts(list(SETTINGS)), strict=True))
@@ -40,7 +42,9 @@ def main() -> None:
                 scores = photos @ (weight * photos[start] + sentences[text])
                 scores[start] = -1
                 precisions.append((subject & setting)[np.argsort(-scores)[:5]].mean())
-        print(f"photo at {weight}: subject and setting both in {np.mean(precisions):.0%} of the top 5")
+        print(
+            f"photo at {weight}: subject and setting both in {np.mean(precisions):.0%} of the top 5"
+        )
 
 
 if __name__ == "__main__":

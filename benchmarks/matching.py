@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.places import DATA, WORK
+from benchmarks.places import DATA
 from benchmarks.sets import caption_rows, embedded_photos, embedded_texts
 from service.searching.matching import CALIBRATIONS, PLAINEST, Calibration
 
@@ -39,7 +39,9 @@ def trials(half: int) -> dict[str, list[Trial]]:
     def trial(texts: list[str], groups: list[str], photos: Any, right: Any = None) -> Trial:
         chosen = np.array([zlib.crc32(it.encode()) % 2 == half for it in groups])
         vectors = embedded_texts(texts)[chosen]
-        return Trial(vectors @ photos.T, vectors @ plainest, None if right is None else right[chosen])
+        return Trial(
+            vectors @ photos.T, vectors @ plainest, None if right is None else right[chosen]
+        )
 
     objects, paths = embedded_photos(DATA / "classes")
     kinds = np.array([path.parent.name for path in paths])

@@ -4,22 +4,37 @@ import sys
 import pytest
 from hypothesis import settings
 
-from indexer.encoders.sources import resolve
-from indexer.jobs import own_turn
 from indexer.library import Library
-from indexer.scanning.moving import move_to
 from service.settings import Settings
-from tests.running import ROOT, index, serving, wait_until_idle
+from tests.postgresql import running_postgresql
+from tests.running import ROOT, index, serving, use_encoder, wait_until_idle
 from tests.samples import CAPTIONS, save
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--catalog", choices=["sqlite", "postgresql"], default="sqlite")
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with running_postgresql() as new_database:
+        yield new_database
+
+
+@pytest.fixture(scope="session")
+def database(request):
+    """Gives each new library's database URL, which for SQLite is None."""
+    on_sqlite = request.config.getoption("--catalog") == "sqlite"
+    return (lambda: None) if on_sqlite else request.getfixturevalue("postgresql")
+
+
 @pytest.fixture
-def library(tmp_path):
+def library(tmp_path, database):
     """An empty library."""
-    with Library(tmp_path / "library", Settings().cache) as library:
+    with Library(tmp_path / "library", Settings().cache, database_url=database()) as library:
         yield library
 
 
@@ -34,8 +49,7 @@ def tiny(tmp_path_factory):
 @pytest.fixture
 def quick(library, tiny):
     """An empty library on a tiny CLIP, for tests in which no photo's meaning matters."""
-    with own_turn(library.catalog, "scan", {}) as turn:
-        move_to(library, resolve(str(tiny / "clip")), [], turn)
+    use_encoder(library, tiny / "clip")
     return library
 
 
@@ -55,9 +69,10 @@ def album(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def indexed(tmp_path_factory, album):
+def indexed(tmp_path_factory, album, database):
     """A library of the album, on the real model. Tests leave it as it is."""
-    with Library(tmp_path_factory.mktemp("indexed") / "library", Settings().cache) as library:
+    directory = tmp_path_factory.mktemp("indexed") / "library"
+    with Library(directory, Settings().cache, database_url=database()) as library:
         index(library, album)
         yield library
 

@@ -11,8 +11,10 @@ from pathlib import Path
 
 import httpx
 
+from indexer.encoders.sources import resolve
 from indexer.folders import add_folders
 from indexer.jobs import own_turn
+from indexer.scanning.moving import move_to
 from indexer.scanning.scan import scan
 
 ROOT = Path(__file__).parents[1]
@@ -22,6 +24,11 @@ LIKENESS = str(Path(sys.executable).with_name("likeness"))
 def index(library, *folders):
     with own_turn(library.catalog, "scan", {}) as turn:
         return scan(library, add_folders(library, folders), turn)
+
+
+def use_encoder(library, model):
+    with own_turn(library.catalog, "scan", {}) as turn:
+        move_to(library, resolve(str(model)), [], turn)
 
 
 def command(directory, *words, program=(LIKENESS,), **options):
@@ -48,6 +55,14 @@ def eventually(check, seconds=90):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.05)
     return result
+
+
+def finished(client, response):
+    """The job that a request started, once it has ended."""
+    assert response.status_code == 202, response.text
+    url = f"/v1/jobs/{response.json()['id']}"
+    eventually(lambda: client.get(url).json()["state"] not in ("queued", "running"))
+    return client.get(url).json()
 
 
 def wait_until_idle(client):

@@ -44,5 +44,7 @@ def judge_for(
     # Finding the best score takes a second ranking, so it is asked for only where it decides.
     return lambda score: (
         score >= bar
-        or (score >= bar - calibration.reach and bool(score >= calibration.least(plainness, best())))
+        or (
+            score >= bar - calibration.reach and bool(score >= calibration.least(plainness, best()))
+        )
     )

@@ -14,6 +14,7 @@ from indexer.library import Library
 from service.pictures import GivenPicture
 from service.searching.questions import Term
 
+
 @dataclass(frozen=True)
 class Query:
     space: str

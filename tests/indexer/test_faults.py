@@ -172,4 +172,6 @@ def test_a_library_and_a_model_of_the_first_format_open_whole(tmp_path):
         "2020-03-14T00:00:00",
     )
     assert best["path"].startswith(str(library))
+    filters = "--words", "green square", "--taken-from", "2020-03-14"
+    assert [it["id"] for it in answer(library, "search", *filters)["results"]] == [best["id"]]
     assert (answer(library, "index")["embedded"], answer(library, "status")["photos"]) == (0, 8)

@@ -5,14 +5,17 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from indexer.catalog.database import CATALOG_FILE, Catalog, state_of
+from indexer.catalog.database import Catalog, state_of
+from indexer.catalog.engines import CATALOG_FILE
 from indexer.catalog.tables import metadata
 from indexer.errors import LikenessError
 
 
 def test_migrations_build_exactly_the_declared_tables(library):
     with library.catalog.read() as db:
-        assert compare_metadata(MigrationContext.configure(db), metadata) == []
+        # The full-text index is each database's own, and only a migration knows it.
+        ours = {"include_name": lambda name, *_: not (name or "").startswith("entry_terms")}
+        assert compare_metadata(MigrationContext.configure(db, opts=ours), metadata) == []
 
 
 def test_a_newer_library_is_refused_untouched(tmp_path):

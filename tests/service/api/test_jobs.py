@@ -7,15 +7,8 @@ from indexer.catalog.jobs import add_job
 from indexer.jobs import own_turn
 from service import jobs
 from tests.edits import jpeg
-from tests.running import eventually, serving, wait_until_idle
+from tests.running import eventually, finished, serving, wait_until_idle
 from tests.samples import photo, save
-
-
-def finished(client, response):
-    assert response.status_code == 202
-    url = f"/v1/jobs/{response.json()['id']}"
-    eventually(lambda: client.get(url).json()["state"] not in ("queued", "running"))
-    return client.get(url).json()
 
 
 def upload(client, *files):

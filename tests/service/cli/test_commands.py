@@ -53,7 +53,7 @@ def test_evaluate_reads_folders_of_copies_and_names_a_stranger(indexed, album, f
         (["index", "/no/such/folder"], "/no/such/folder does not exist"),
         (["index"], "no folders yet"),
         (["search", " "], "is empty"),
-        (["search"], "--like FILE"),
+        (["search", "--term", "cat"], "WEIGHT:TEXT"),
         (["search", "cat", "--k", "0"], "k: Input should be greater"),
         (["search", "--like", "/no/such.jpg"], "no file /no/such.jpg"),
         (["evaluate", "/no/such.csv"], "Cannot read /no/such.csv"),

@@ -1,0 +1,55 @@
+"""The GPU's code, run on torch's CPU device."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from indexer.encoders.batching import Batching
+from indexer.encoders.isolated import REFERENCE, IsolatedEncoder
+from indexer.encoders.loading import load_encoder
+from indexer.encoders.sources import DEFAULT, resolve
+from indexer.photos.preparing import prepare
+from service.settings import Settings
+from tests.running import index
+from tests.samples import photo, save
+
+
+def on_device(monkeypatch, device):
+    monkeypatch.setattr("indexer.encoders.loading.gpu_device", lambda: device)
+
+
+@pytest.mark.parametrize("model", ["naflex", pytest.param("default", marks=pytest.mark.system)])
+def test_half_precision_gives_the_references_vectors(tiny, album, monkeypatch, model):
+    on_device(monkeypatch, "cpu")
+    source = DEFAULT if model == "default" else resolve(str(tiny / model))
+    with (
+        closing(load_encoder(source, Settings().cache, 2, gpu=True)) as half,
+        closing(IsolatedEncoder(REFERENCE, source.files())) as reference,
+        ThreadPoolExecutor(3) as threads,
+    ):
+        pictures = [prepare(str(file), half.fit).pixels for file in sorted(album.iterdir())[:3]]
+        found = np.concatenate(list(threads.map(lambda it: half.embed_pictures([it]), pictures)))
+        assert (half.batch, half.space) == (128, reference.space)
+        assert (found * reference.embed_pictures(pictures)).sum(axis=1).min() > 0.999
+
+
+def test_a_scan_feeds_the_device_in_batches(quick, folder, monkeypatch):
+    on_device(monkeypatch, "cpu")
+    sizes, embed = [], IsolatedEncoder.embed_pictures
+    monkeypatch.setattr(
+        IsolatedEncoder,
+        "embed_pictures",
+        lambda it, some: sizes.append(len(some)) or embed(it, some),
+    )
+    for number in range(150):
+        save(photo("coffee").resize((60, 40)).rotate(2 * number), folder / f"{number}.jpg")
+    assert (index(quick, folder).embedded, sum(sizes)) == (150, 150)
+    assert 1 < max(sizes) <= 128
+
+
+def test_a_gpu_that_torch_cannot_use_leaves_the_work_to_the_processor(tiny, monkeypatch, caplog):
+    on_device(monkeypatch, "cuda:99")
+    with closing(load_encoder(resolve(str(tiny / "clip")), Settings().cache, 2, gpu=True)) as it:
+        assert (isinstance(it, Batching), "GPU cannot be used" in caplog.text) == (False, True)
