@@ -17,15 +17,15 @@ import imagehash
 import numpy as np
 from PIL import Image, ImageOps
 
-from benchmarks.indexing import seconds
 from benchmarks.places import DATA, LIKENESS, WORK
-from benchmarks.searching import milliseconds
+from benchmarks.timing import milliseconds, seconds
 from indexer.catalog.database import state_of
 from indexer.catalog.vectors import vector_of
 from indexer.library import Library
 from indexer.photos.preparing import prepare
 from indexer.stamps import photo_id_of
 from service.duplicates.lookup import look_up_files
+from service.searching.questions import Filters
 from service.settings import Settings
 from tests import edits
 from tests.running import serving, wait_until_idle
@@ -90,7 +90,7 @@ def main() -> None:
         time_it(photos, Path(scratch, "library"), list(edited)[::13][:30])
         with Library(Path(scratch, "library"), Settings().cache) as library:
             found, _ = look_up_files(
-                library, [str(it) for it in [*files, *edited]], lambda *_: None
+                library, [str(it) for it in [*files, *edited]], Filters(), lambda *_: None
             )
             with library.catalog.read() as db:
                 space = state_of(db).space

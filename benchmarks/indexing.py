@@ -3,15 +3,14 @@
 import argparse
 import itertools
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from PIL import Image
 
 from benchmarks.places import DATA, LIKENESS, WORK
+from benchmarks.timing import seconds
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.sources import DEFAULT
 from service.settings import Settings
@@ -31,12 +30,6 @@ def distinct_files(kind: str, count: int) -> Path:
             trimmed = image.crop((trim, 1, image.width, image.height))
             trimmed.save(file, qtables=image.quantization, **kept)
     return folder
-
-
-def seconds(*line: object) -> float:
-    start = time.perf_counter()
-    subprocess.run(list(map(str, line)), check=True, capture_output=True)
-    return time.perf_counter() - start
 
 
 def main() -> None:

@@ -1,78 +1,96 @@
-"""A text search over HTTP beside the baseline's in process, and the server's memory."""
+"""Text searches over HTTP beside the baseline's in process: alone, many at once, and under load."""
 
-import csv
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import psutil
 
 from benchmarks import baseline
-from benchmarks.places import DATA, WORK
-from indexer.catalog.database import state_of
-from indexer.catalog.vectors import changes_since
-from indexer.library import Library
-from service.settings import Settings
-from tests.running import answer, serving, wait_until_idle
+from benchmarks.indexing import distinct_files
+from benchmarks.places import DATA, LIKENESS
+from benchmarks.sets import captions, embedded_photos, library_of
+from benchmarks.timing import median_ms, milliseconds, resident_mib, seconds
+from indexer.encoders.sources import DEFAULT
+from tests.running import eventually, serving, wait_until_idle
 
-ROUNDS, QUERIES_A_ROUND = 10, 20
+LOAD_WITH_TRANSFORMERS = """
+from transformers import AutoModel, AutoProcessor
+for kind in (AutoModel, AutoProcessor):
+    kind.from_pretrained({!r})
+"""
 
 
-def captions() -> list[str]:
-    with (DATA / "captioned/captions.en.csv").open(encoding="utf-8") as table:
-        return list(dict.fromkeys(row["caption"] for row in csv.DictReader(table)))
-
-
-def milliseconds(call: Callable[[Any], object], inputs: Iterable[Any]) -> list[float]:
-    time.sleep(0.3)  # Until the other side's threads have stopped spinning.
-    times = []
-    for value in inputs:
+def a_second(search: Callable[[str], object], queries: list[str]) -> float:
+    with ThreadPoolExecutor(16) as clients:
         start = time.perf_counter()
-        call(value)
-        times.append(1000 * (time.perf_counter() - start))
-    return times
+        list(clients.map(search, queries))
+        return len(queries) / (time.perf_counter() - start)
 
 
-def resident_mib(pid: int) -> float:
-    server = psutil.Process(pid)
-    return sum(it.memory_info().rss for it in [server, *server.children(recursive=True)]) / 2**20
-
-
-def captioned_library() -> Path:
-    answer(WORK / "captioned", "index", DATA / "captioned/photos")
-    return WORK / "captioned"
+def compare(name: str, rounds: list[tuple[float, float]], unit: str) -> None:
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    print(f"{name}: {ours:.2f} {unit} against {theirs:.2f}, a ratio of {ours / theirs:.2f}")
 
 
 def main() -> None:
     subprocess.run([sys.executable, "-m", "benchmarks.baseline"], check=True)
-    with Library(captioned_library(), Settings().cache) as library, library.catalog.read() as db:
-        vectors = np.concatenate([it.vectors for it in changes_since(db, state_of(db).space, 0)])
-    plain, texts = baseline.TextSearch(vectors), captions()
-    with serving(library.directory) as client:
+    photos, texts = DATA / "captioned/photos", iter(captions())
+    library, plain = library_of(photos), baseline.TextSearch(embedded_photos(photos)[0])
+
+    def some(count: int) -> list[str]:
+        return [next(texts) for _ in range(count)]
+
+    def ours(q: str, offset: int = 0) -> None:
+        client.get("/v1/search", params={"q": q, "offset": offset}).raise_for_status()
+
+    def in_a_batch(queries: list[str]) -> None:
+        searches = [{"terms": [{"text": it}]} for it in queries]
+        client.post("/v1/search/batch", json={"searches": searches}).raise_for_status()
+
+    with serving(library) as client:
         wait_until_idle(client)
-        ours, theirs = [], []
-        for start in range(0, ROUNDS * QUERIES_A_ROUND, QUERIES_A_ROUND):
-            some = texts[start : start + QUERIES_A_ROUND]
-            ours += milliseconds(
-                lambda q: client.get("/v1/search", params={"q": q}).raise_for_status(), some
-            )
-            theirs += milliseconds(plain, some)
-        a, b = statistics.median(ours), statistics.median(theirs)
-        print(
-            f"text, {len(vectors)} photos: ours {a:.1f} ms, baseline {b:.1f} ms, {a / b:.2f} of it"
+        rounds = [(median_ms(ours, it := some(20)), median_ms(plain, it)) for _ in range(8)]
+        compare("one at a time", rounds, "ms")
+        print(f"the next page: {median_ms(lambda q: ours(q, 20), it):.1f} ms")
+        compare(
+            "16 clients",
+            [(a_second(ours, it := some(96)), a_second(plain, it)) for _ in range(3)],
+            "a second",
         )
+        print(f"in a batch of 64: {median_ms(in_a_batch, [some(64), some(64)]) / 64:.1f} ms each")
         for name, pattern in (("web", "everyday/*"), ("camera", "camera/*/*")):
-            times = milliseconds(
+            took = median_ms(
                 lambda it: client.post("/v1/search/image", files={"file": it}).raise_for_status(),
                 [file.read_bytes() for file in sorted(DATA.glob(pattern))[:20]],
             )
-            print(f"picture, {name}: {statistics.median(times):.0f} ms")
+            print(f"picture, {name}: {took:.0f} ms")
         print(f"resident memory, all processes: {resident_mib(client.server.pid):.0f} MiB")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        with serving(Path(scratch, "library"), distinct_files("camera", 400)) as client:
+            eventually(lambda: client.get("/v1/status").json()["photos"] > 20)
+            busy = [milliseconds(ours, some(1))[0] for _ in range(40)]
+            (job,) = client.get("/v1/status").json()["jobs"]
+            client.post(f"/v1/jobs/{job['id']}/cancel")
+            wait_until_idle(client)
+            time.sleep(5)
+            wait_until_idle(client)
+            idle = [milliseconds(ours, some(1))[0] for _ in range(40)]
+        compare("while indexing, against idle", list(zip(busy, idle, strict=True)), "ms")
+
+    loading = LOAD_WITH_TRANSFORMERS.format(str(DEFAULT.files()))
+    rounds = [
+        (
+            seconds(LIKENESS, "search", q, "--library", library),
+            seconds(sys.executable, "-c", loading),
+        )
+        for q in some(5)
+    ]
+    compare("a whole command, against loading with transformers", rounds, "s")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ A narrow filter is listed from an index. A broad one is only tested, on photos i
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import isqrt
@@ -64,8 +64,11 @@ class Selection:
             found.update(self._db.execute(query, {"values": chunk}).all())
         return found
 
-    def newest_first(self) -> Iterator[str]:
-        """Photos' ids. Those with no date come last, and ties are in order of id."""
+    def newest_first(self) -> Generator[str]:
+        """Photos' ids. Those with no date come last, and ties are in order of id.
+
+        Close it before its connection.
+        """
         taken_at, shown = photos.c.told_taken_at, ~exists().where(hidden.c.photo_id == photos.c.id)
         query = select(photos.c.id).where(shown).order_by(taken_at.desc(), photos.c.id)
         if self.narrowest:

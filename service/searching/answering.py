@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import islice, takewhile
 
@@ -74,11 +75,12 @@ def selection_for(db: Connection, filters: Filters) -> Selection:
 def answer(library: Library, query: Query | None, listing: Listing) -> Results:
     """A page of the ranking; with no query, of the photos from the newest on."""
     page = listing.offset, listing.offset + listing.k
-    with library.catalog.read() as db:
+    with library.catalog.read() as db, ExitStack() as cursors:
         selection = selection_for(db, listing)
         order: Iterator[_Scored]
         if query is None:
-            order, judge = ((it, None) for it in selection.newest_first()), None
+            newest = cursors.enter_context(closing(selection.newest_first()))
+            order, judge = ((it, None) for it in newest), None
         else:
             order, judge = _ranked(library, db, query, selection, listing.only_matches)
         if listing.group_by:
