@@ -11,10 +11,12 @@ PHONE = {"width": 375, "height": 740}
 MARKUP = '<img src=x onerror=alert(1)> "wall", &amp;'
 TOKEN = "open-sesame"
 
-_FINDINGS = """async () => {
+_COLOUR_RULES = ["color-contrast", "link-in-text-block"]
+_FINDINGS = """async (only) => {
+  await new Promise(requestAnimationFrame);
   // A fade that is half done would be taken for weak contrast.
   for (const animation of document.getAnimations()) animation.finish();
-  const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
+  const { violations } = await axe.run({ resultTypes: ["violations"], preload: false, ...only });
   return violations.filter((it) => ["serious", "critical"].includes(it.impact))
     .flatMap((it) => it.nodes.map((node) => `${it.id}: ${node.html}`));
 }"""
@@ -80,8 +82,8 @@ def assert_accessible(page):
         page.evaluate(AXE_SCRIPT)
     for size in (PHONE, DESKTOP):
         page.set_viewport_size(size)
-        for scheme in ("dark", "light"):
+        # The schemes differ only in colour.
+        for scheme, only in (("dark", {"runOnly": _COLOUR_RULES}), ("light", {})):
             page.emulate_media(color_scheme=scheme)
-            page.evaluate("new Promise(requestAnimationFrame)")
-            assert page.evaluate(_FINDINGS) == [], (size, scheme)
+            assert page.evaluate(_FINDINGS, only) == [], (size, scheme)
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
