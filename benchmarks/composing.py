@@ -3,15 +3,13 @@
 A photo of a subject in one setting is asked for in another. Captions' words are the labels.
 """
 
-import csv
 import itertools
-import re
-from collections import Counter
+from functools import cache
 
 import numpy as np
 
 from benchmarks.places import DATA
-from benchmarks.sets import embedded_photos, embedded_texts
+from benchmarks.sets import captioned_with, embedded_photos, embedded_texts
 
 SUBJECTS = ("dogs?", "boys?|girls?|child|children|kids?", "m[ae]n")
 SETTINGS = {
@@ -24,15 +22,7 @@ SETTINGS = {
 
 def main() -> None:
     photos, paths = embedded_photos(DATA / "captioned/photos")
-    with (DATA / "captioned/captions.en.csv").open(encoding="utf-8") as table:
-        rows = list(csv.DictReader(table))
-
-    def showing(words: str) -> np.ndarray:
-        said = Counter(
-            it["file"] for it in rows if re.search(rf"\b({words})\b", it["caption"].lower())
-        )
-        return np.array([said[path.name] >= 2 for path in paths])
-
+    showing = cache(lambda words: captioned_with(words, paths, 2))
     sentences = dict(zip(SETTINGS, embedded_texts(list(SETTINGS)), strict=True))
     for weight in (0, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5, 1):
         precisions = []

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.places import DATA
-from benchmarks.sets import caption_rows, embedded_photos, embedded_texts
+from benchmarks.sets import caption_rows, captioned_with, embedded_photos, embedded_texts
 from service.searching.matching import CALIBRATIONS, PLAINEST, Calibration
 
 TARGETS = {"F1": 0.96, "empty": 0.90, "kept, en": 0.95, "kept, de": 0.90}
@@ -29,7 +29,9 @@ class Trial:
 
     def kept(self, calibration: Calibration) -> Any:
         best = self.scores.max(axis=1, keepdims=True)
-        return self.scores >= calibration.least(self.plainness[:, np.newaxis], best)
+        return self.scores >= calibration.least(
+            self.plainness[:, np.newaxis], best, self.scores.shape[1]
+        )
 
 
 def trials(half: int) -> dict[str, list[Trial]]:
@@ -70,6 +72,11 @@ def measured(calibration: Calibration, found: dict[str, list[Trial]]) -> dict[st
     f1 = 2 * (kept & classes.right).sum(axis=1) / (kept.sum(axis=1) + classes.right.sum(axis=1))
     empty = np.concatenate([~it.kept(calibration).any(axis=1) for it in found["empty"]])
     figures = {"F1": f1.mean(), "empty": empty.mean()}
+    few = [
+        Trial(it.scores[:, n::25], it.plainness, None) for it in found["empty"] for n in range(25)
+    ]
+    empty = np.concatenate([~it.kept(calibration).any(axis=1) for it in few])
+    figures["empty, in a 25th of the photos"] = empty.mean()
     for name in ("kept, en", "kept, de"):
         (captions,) = found[name]
         figures[name] = captions.kept(calibration)[captions.right].mean()
@@ -89,6 +96,16 @@ def fit(found: dict[str, list[Trial]]) -> Calibration:
     return min((Calibration(round(bar / 1000 - 0.8 * s, 3), s, r) for bar, s, r in grid), key=worst)
 
 
+def broad_words(calibration: Calibration) -> dict[str, float]:
+    """The share that is kept of the photos for which three of five captions use the word."""
+    photos, paths = embedded_photos(DATA / "captioned/photos")
+    words = ["dog", "beach", "snow", "bike", "water", "grass", "child", "man", "woman", "crowd"]
+    vectors = embedded_texts(words)
+    trial = Trial(vectors @ photos.T, vectors @ embedded_texts([PLAINEST])[0], None)
+    kept = zip(words, trial.kept(calibration), strict=True)
+    return {word: round(float(it[captioned_with(word, paths, 3)].mean()), 2) for word, it in kept}
+
+
 def main() -> None:
     tuning, report = trials(0), trials(1)
     (shipped,) = CALIBRATIONS.values()
@@ -96,6 +113,7 @@ def main() -> None:
     for name, found in (("tuning half", tuning), ("report half", report)):
         counts = {figure: sum(len(it.scores) for it in some) for figure, some in found.items()}
         print(f"{name}: {measured(shipped, found)} on {counts} queries")
+    print("broad words:", broad_words(shipped))
 
 
 if __name__ == "__main__":

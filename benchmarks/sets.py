@@ -1,10 +1,13 @@
 """The real photo sets as the product embeds them. Each is embedded once, and kept."""
 
 import csv
+import re
 import zlib
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.places import DATA, WORK
 from indexer.encoders.loading import load_encoder
@@ -48,3 +51,11 @@ def captions() -> list[str]:
     """5,000 English sentences, all different."""
     with (DATA / "captioned/captions.en.csv").open(encoding="utf-8") as table:
         return list(dict.fromkeys(row["caption"] for row in csv.DictReader(table)))
+
+
+def captioned_with(words: str, paths: list[Path], times: int) -> NDArray[np.bool_]:
+    """Whether at least so many of each photo's English captions have this pattern as a word."""
+    with (DATA / "captioned/captions.en.csv").open(encoding="utf-8") as table:
+        pattern = re.compile(rf"\b({words})\b", re.IGNORECASE)
+        said = Counter(it["file"] for it in csv.DictReader(table) if pattern.search(it["caption"]))
+    return np.array([said[path.name] >= times for path in paths])

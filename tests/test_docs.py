@@ -1,10 +1,28 @@
-"""Nothing that a user can reach is missing from the manual."""
+"""Nothing that a user can reach is missing from the manual, and its examples work."""
 
+import http.server
+import re
+import shlex
+import sys
+import threading
+from functools import partial
+
+import pytest
 import typer.main
 
+from benchmarks.page import chromium
 from service.cli.app import app
+from service.searching.questions import Listing
 from service.settings import Settings
-from tests.running import ROOT
+from tests.manual import PAGES, examples, furnish, lines_of, run_in
+from tests.running import ROOT, answer, serving, wait_until_idle
+
+COMMANDS = typer.main.get_command(app).commands
+# These need another machine, a key or many minutes. Other tests do what they do, on stand-ins.
+NOT_RUN = re.compile(
+    r"^(make|pytest|dask) |docker compose|likeness (serve|move-catalog)|--scheduler|gemini|fashion"
+    r"|google/siglip-base"
+)
 
 
 def test_every_route_is_documented(client):
@@ -15,6 +33,82 @@ def test_every_route_is_documented(client):
 
 def test_every_command_and_setting_is_documented():
     page = (ROOT / "docs/command-line.md").read_text()
-    names = [f"`likeness {name}" for name in typer.main.get_command(app).commands]
+    names = [f"`likeness {name}" for name in COMMANDS]
     names += [f"`LIKENESS_{name.upper()}`" for name in Settings.model_fields]
     assert [name for name in names if name not in page] == []
+
+
+def test_every_parameter_of_a_search_is_documented():
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [name for name in Listing.model_fields if f"`{name}" not in manual] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_commands_have_the_options_shown(page):
+    for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings
+            ]
+    for line in (it for kind, text in examples(page) if kind == "sh" for it in lines_of(text)):
+        if match := re.search(r"\blikeness ([a-z-]+)([^>]*)", line):
+            COMMANDS[match[1]].make_context(match[1], shlex.split(match[2]))
+
+
+@pytest.mark.system
+def test_the_examples_run(tmp_path, album):
+    home, library, ran = tmp_path / "home", tmp_path / "library", 0
+    furnish(home, album)
+    answer(library, "index", home / "Pictures")
+    places = {
+        "~": home,
+        "/media/card": home / "card",
+        "LIBRARY": library,
+        "BACKUP": home / "backup",
+    }
+    (home / "backup").mkdir()
+    with serving(library) as client:
+        places["localhost:8000"] = client.base_url.netloc.decode()
+        for page in (it for it in PAGES if it.name != "items.md"):
+            for kind, text in examples(page):
+                for written, real in places.items():
+                    text = text.replace(written, str(real))
+                if kind == "python":
+                    run_in(home, library, sys.executable, "-c", text)
+                for line in lines_of(text) if kind == "sh" else ():
+                    if not NOT_RUN.search(line):
+                        run_in(home, library, "sh", "-c", line.replace("curl", "curl --fail"))
+                        ran += 1
+        wait_until_idle(client)
+    assert (ran > 15, answer(home / "backup", "check")["photos"]) == (True, 8)
+
+
+@pytest.mark.system
+def test_the_shop_guide_works_from_the_table_to_the_browser(tmp_path, album, monkeypatch):
+    home, library = tmp_path / "home", tmp_path / "library"
+    furnish(home, album)
+    table, load, serve, back_end, front_end = (it for _, it in examples(ROOT / "docs/items.md"))
+    (home / "products.csv").write_text(table)
+    run_in(home, library, "sh", "-c", load)
+
+    files = partial(http.server.SimpleHTTPRequestHandler, directory=home)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), files) as shop:
+        threading.Thread(target=shop.serve_forever, daemon=True).start()
+        origin = f"http://localhost:{shop.server_port}"
+        for name, value in re.findall(
+            r"(\w+)=(\S+)", serve.replace("https://shop.example", origin)
+        ):
+            monkeypatch.setenv(name, value)
+        with serving(library) as client, chromium() as browser:
+            address = client.base_url.netloc.decode()
+            run_in(home, library, sys.executable, "-c", back_end.replace("localhost:8000", address))
+            page = browser.new_page()
+            page.goto(origin)
+            page.add_script_tag(content=front_end.replace("localhost:8000", address))
+            shown = page.evaluate("""async () => Promise.all((await search("a motorbike")).map(
+                async (it) => (await it.decode(), [it.alt, it.naturalWidth])))""")
+        shop.shutdown()
+    assert (shown[0], len(shown)) == (["Road motorcycle", 512], 3)

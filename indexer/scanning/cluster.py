@@ -1,5 +1,6 @@
 """A bench whose steps run on Dask's workers, which read the files from shared storage."""
 
+import logging
 import multiprocessing
 import os
 import threading
@@ -22,7 +23,7 @@ try:
 except ImportError:
     raise missing_extra("dask") from None
 
-_WAIT = 30  # Seconds, for the scheduler and then for its first worker.
+_WAIT = 15  # Seconds, for the scheduler and then for its first worker.
 _TASKS_A_THREAD = 3
 _LOADING = threading.Lock()
 
@@ -31,6 +32,7 @@ class ClusterBench:
     def __init__(self, address: str, source: Source) -> None:
         self._source = source
         self._address = address
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Our errors say it all.
         try:
             self._client = distributed.Client(address, timeout=_WAIT, set_as_default=False)
         except (OSError, ValueError) as error:

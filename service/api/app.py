@@ -13,7 +13,7 @@ from indexer.library import Library
 from service.api.guard import Guard
 from service.api.limits import LARGEST_JSON, ExplainLimits
 from service.api.monitoring import Metrics, Monitor
-from service.api.problems import PROBLEMS, answer_errors_as_problems
+from service.api.problems import PROBLEMS, answer_errors_as_problems, document_problems
 from service.api.routes import (
     duplicates,
     embeddings,
@@ -64,6 +64,7 @@ def create_app(library: Library, settings: Settings, ready: threading.Event) -> 
         app.include_router(routes.router)
     app.include_router(page.router)
     answer_errors_as_problems(app)
+    document_problems(app)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_JSON)
     app.add_middleware(ExplainLimits)
     app.add_middleware(Guard, settings=settings)

@@ -31,7 +31,7 @@ class Problem(BaseModel):
     detail: str = Field(description="What happened, and what to do next.")
 
 
-_DOCUMENTED = {"content": {_MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+_DOCUMENTED = {"content": {_MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": "The request cannot be met as it stands.", **_DOCUMENTED},
     503: {"description": "Not ready. Try again after `Retry-After` seconds.", **_DOCUMENTED},
@@ -41,6 +41,18 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=plain(detail))
     return Response(body.model_dump_json(), status, headers, _MEDIA_TYPE)
+
+
+def document_problems(app: FastAPI) -> None:
+    """Adds the schema that PROBLEMS refers to. Given the model, FastAPI calls it plain JSON."""
+    build = app.openapi
+
+    def with_problem() -> dict[str, Any]:
+        document = build()
+        document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        return document
+
+    app.openapi = with_problem  # type: ignore[method-assign]
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:

@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import re
 import stat
 from collections import defaultdict
 from contextlib import suppress
@@ -20,6 +21,7 @@ from indexer.stamps import holds, stamp_of
 # Files beside a photo that belong to it: a Live Photo's video, and editors' and exporters' notes.
 _COMPANIONS = (".mov", ".mp4", ".xmp", ".aae", ".json", ".supplemental-metadata.json")
 
+_NAMED_AS_A_COPY = re.compile(r"\b(copy|kopie|copie|copia)\b|\(\d+\)", re.IGNORECASE)
 # Two files may both have one of these and still differ in it.
 _NOT_COMPARED = {Trait.FRAMES, Trait.VIDEO, Trait.RATING, Trait.TRANSPARENCY}
 
@@ -125,9 +127,10 @@ def _inside(path: str, folder: str | None, with_no_folder: bool) -> bool:
     return with_no_folder if folder is None else Path(path).is_relative_to(folder)
 
 
-def _plainness(path: str) -> tuple[int, int, str]:
+def _plainness(path: str) -> tuple[bool, int, int, str]:
     """`IMG_1.jpg` comes before `IMG_1 copy.jpg`, and before `backup/old/IMG_1.jpg`."""
-    return len(os.path.basename(path)), path.count(os.sep), path
+    name = os.path.basename(path)
+    return bool(_NAMED_AS_A_COPY.search(name)), len(name), path.count(os.sep), path
 
 
 def _same(path: str, other: str | None) -> bool:

@@ -14,6 +14,7 @@ from indexer.catalog.filters import Filter
 from indexer.catalog.photos import Item, Photo
 from indexer.catalog.selecting import Selection
 from indexer.catalog.terms import value_term
+from indexer.catalog.vectors import last_key
 from indexer.errors import LikenessError
 from indexer.library import Library
 from service.pictures import GivenPicture
@@ -105,7 +106,8 @@ def _ranked(
         own = Selection(db, Filter(one_of=selection.wanted.one_of))
         return next((hit.score for hit in index.ranked(db, query.vector, own)), -1)
 
-    hits, judge = index.ranked(db, query.vector, selection), judge_for(library, query, best)
+    hits = index.ranked(db, query.vector, selection)
+    judge = judge_for(library, query, best, last_key(db))
     if only_matches and judge is None:
         what = library.source().name if query.is_sentence else "pictures or several terms"
         raise LikenessError(

@@ -20,13 +20,9 @@ _CACHED = {"Cache-Control": "private, max-age=86400"}
 
 
 def _bytes_of(*media_types: str) -> dict[int | str, dict[str, Any]]:
-    return {
-        200: {
-            "content": {
-                it: {"schema": {"type": "string", "format": "binary"}} for it in media_types
-            }
-        }
-    }
+    """Some client generators read a response as bytes only if it may be an octet stream."""
+    binary = {"schema": {"type": "string", "format": "binary"}}
+    return {200: {"content": dict.fromkeys(["application/octet-stream", *media_types], binary)}}
 
 
 @router.get("/photos/{id}")
@@ -38,7 +34,7 @@ def get_photo(library: TheLibrary, id: str) -> PhotoFacts:
 @router.get(
     "/photos/{id}/file",
     response_class=Response,
-    responses=_bytes_of("application/octet-stream", *MEDIA_TYPES.values()),
+    responses=_bytes_of(*MEDIA_TYPES.values()),
 )
 def get_photo_file(library: TheLibrary, id: str) -> Response:
     """The original, byte for byte."""

@@ -10,8 +10,8 @@ from indexer.errors import NotFoundError
 from indexer.library import Library
 from indexer.scanning import intake
 from indexer.stamps import photo_id_of
-from service.schemas import TextSearch
-from service.search import search_by_text
+from service.searching.answering import search_by_text
+from service.searching.questions import TextSearch
 from service.settings import Settings
 from service.status import status_of
 from tests.running import LIKENESS, eventually, index
