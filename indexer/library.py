@@ -136,6 +136,12 @@ class Library:
         """The best k photos for a vector of that space, as of this connection's snapshot."""
         return list(islice(self.index(space).ranked(db, query, Selection(db, EVERYTHING)), k))
 
+    def load_index(self) -> None:
+        """Ahead of the first search, which would do it otherwise."""
+        with self.catalog.read() as db:
+            if space := state_of(db).space:
+                self.index(space).catch_up(db)
+
     def tend_index(self) -> bool:
         """Compress one more segment of a large library, and say if there was one."""
         with self.catalog.read() as db:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import (
@@ -17,8 +18,10 @@ from rich.progress import (
 from rich.text import Text
 
 from indexer.jobs import Watcher
-from indexer.scanning.scan import ScanReport
 from service.settings import Settings
+
+if TYPE_CHECKING:
+    from indexer.scanning.scan import ScanReport
 
 _PLAIN_PROGRESS_SECONDS = 10
 _FAILURES_SHOWN = 50
@@ -81,7 +84,7 @@ def progress(label: str) -> Iterator[Watcher]:
             bar.stop()
 
 
-def summary_of(report: ScanReport, seconds: float | None = None) -> str:
+def summary_of(report: "ScanReport", seconds: float | None = None) -> str:
     took = "" if seconds is None else f", in {seconds:.1f} s"
     lines = [f"Failed: {it.path}: {it.reason}" for it in report.failed[:_FAILURES_SHOWN]]
     if (more := len(report.failed) - _FAILURES_SHOWN) > 0:

@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 
 from pydantic import Field, TypeAdapter
 
+from indexer.catalog.items import get_item
 from indexer.catalog.jobs import add_job
 from indexer.errors import LikenessError
 from indexer.folders import check_may_leave
@@ -57,7 +58,7 @@ def put(
 
 def get(library: Library, key: str) -> StoredItem:
     with library.catalog.read() as db:
-        item, photo_id = changing.get_item(db, key)
+        item, photo_id = get_item(db, key)
     return StoredItem(key=key, id=photo_id, metadata=item.metadata)
 
 

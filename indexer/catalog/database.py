@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +14,6 @@ from sqlalchemy import (
     select,
     update,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from indexer.catalog.engines import engine_for, is_postgresql
@@ -99,9 +99,9 @@ def set_state(db: Connection, **values: object) -> None:
     db.execute(update(library).values(**values))
 
 
-def insert_into(db: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+def insert_into(db: Connection, table: Table) -> Any:
     """An insert that can say what to do on a conflict."""
-    return postgresql.insert(table) if is_postgresql(db) else sqlite.insert(table)
+    return import_module(f"sqlalchemy.dialects.{db.dialect.name}").insert(table)
 
 
 def upsert(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:

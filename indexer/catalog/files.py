@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
 
@@ -30,22 +31,35 @@ _EMBEDDED = exists().where(
     vectors.c.photo_id == files.c.photo_id, vectors.c.space == bindparam("space")
 ) & exists().where(photos.c.id == files.c.photo_id)
 _FAILED = (files.c.photo_id.is_(None), files.c.failure.is_not(None))
-_IN_DIRECTORY = _RECORD.add_columns(_EMBEDDED).where(files.c.directory == bindparam("directory"))
 
 
-def files_in(
-    db: Connection, directory: str, space: str | None
-) -> dict[str, tuple[FileRecord, bool]]:
-    """A directory's own files by path, each with whether its photo has a vector in the space."""
-    rows = db.execute(_IN_DIRECTORY, {"directory": directory, "space": space})
-    return {row[0]: (FileRecord(*row[:-1]), row[-1]) for row in rows}
+class Known(NamedTuple):
+    """What a scan compares a file with. A tuple, because a rescan makes one for every file."""
+
+    path: str
+    stamp: str
+    sidecars: str | None
+    online: bool
+    failure: str | None
+    decoder: str | None
+    photo_id: str | None
+    embedded: bool
+    """Whether its photo has a vector in the space that was asked about."""
 
 
-def files_at(
-    db: Connection, paths: Sequence[str], space: str | None
-) -> dict[str, tuple[FileRecord, bool]]:
-    query = _RECORD.add_columns(_EMBEDDED).where(files.c.path.in_(paths))
-    return {row[0]: (FileRecord(*row[:-1]), row[-1]) for row in db.execute(query, {"space": space})}
+_KNOWN = select(*(files.c[name] for name in Known._fields[:-1]), _EMBEDDED)
+_IN_DIRECTORY = _KNOWN.where(files.c.directory == bindparam("directory"))
+
+
+def files_in(db: Connection, directory: str, space: str | None) -> dict[str, Known]:
+    """A directory's own files, by path."""
+    rows = db.execute(_IN_DIRECTORY, {"directory": directory, "space": space}).all()
+    return {it.path: it for it in map(Known._make, rows)}
+
+
+def files_at(db: Connection, paths: Sequence[str], space: str | None) -> dict[str, Known]:
+    rows = db.execute(_KNOWN.where(files.c.path.in_(paths)), {"space": space})
+    return {it.path: it for it in map(Known._make, rows)}
 
 
 def files_of(db: Connection, photo_id: str) -> list[FileRecord]:

@@ -11,16 +11,14 @@ from sqlalchemy import (
     Connection,
     Select,
     and_,
-    cast,
     column,
     exists,
-    literal,
     literal_column,
     or_,
     select,
     table,
+    text,
 )
-from sqlalchemy.dialects.postgresql import TSQUERY
 
 from indexer.catalog import terms
 from indexer.catalog.database import under
@@ -75,8 +73,8 @@ def clauses_of(db: Connection, wanted: Filter) -> list[Clause]:
     return clauses
 
 
-def days_of(moment: ColumnElement[Any], wanted: Filter) -> list[ColumnElement[bool]]:
-    first, last = wanted.taken_from, wanted.taken_to
+def days_of(wanted: Filter) -> list[ColumnElement[bool]]:
+    moment, first, last = entries.c.taken_at, wanted.taken_from, wanted.taken_to
     tests = [moment >= datetime.combine(first, time.min)] if first else []
     return tests + ([moment <= datetime.combine(last, time.max)] if last else [])
 
@@ -84,7 +82,7 @@ def days_of(moment: ColumnElement[Any], wanted: Filter) -> list[ColumnElement[bo
 def _ranges(wanted: Filter) -> Iterator[Clause]:
     if wanted.folder is not None:
         yield _indexed(under(entries.c.path, wanted.folder))
-    if days := days_of(entries.c.taken_at, wanted):
+    if days := days_of(wanted):
         yield _indexed(and_(*days))
     if wanted.near:
         x, y, z = point_at(*wanted.near[:2])
@@ -146,7 +144,9 @@ def _full_text(db: Connection, choices: list[list[_Phrase]]) -> Clause:
 
     test = and_(*(or_(*map(holds, choice)) for choice in choices))
     if is_postgresql(db):
-        matches = _TSVECTOR.bool_op("@@")(cast(literal(query("'", ":*", " & ", " | ")), TSQUERY))
+        matches = _TSVECTOR.bool_op("@@")(
+            text("CAST(:terms AS tsquery)").bindparams(terms=query("'", ":*", " & ", " | "))
+        )
         return Clause(test, select(entries.c.id).where(matches).correlate(None))
     found = _FTS5.c.entry_terms.match(query('"', "*", " AND ", " OR "))
     return Clause(test, select(_FTS5.c.rowid).where(found))

@@ -9,6 +9,7 @@ from indexer.catalog.entries import describe
 from indexer.catalog.files import photos_at
 from indexer.catalog.photos import Item
 from indexer.catalog.tables import files, items, vectors
+from indexer.errors import NotFoundError
 
 
 def items_by_key(db: Connection, keys: Sequence[str]) -> dict[str, Item]:
@@ -17,6 +18,13 @@ def items_by_key(db: Connection, keys: Sequence[str]) -> dict[str, Item]:
         for chunk in chunks([key for key in keys if "\0" not in key])
         for row in db.execute(select(items).where(items.c.key.in_(chunk)))
     }
+
+
+def get_item(db: Connection, key: str) -> tuple[Item, str | None]:
+    """With its photo's id. An item of a manifest has none while its file is gone."""
+    if (item := items_by_key(db, [key]).get(key)) is None:
+        raise NotFoundError(f"The library has no item with the key {key[:80]!r}.")
+    return item, photos_at(db, [item.path]).get(item.path)
 
 
 def keys_in_manifest(db: Connection, manifest: str) -> list[str]:

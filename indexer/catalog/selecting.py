@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from math import isqrt
 from typing import Any
 
@@ -15,7 +16,7 @@ from sqlalchemy import Connection, Select, and_, bindparam, case, exists, func, 
 from indexer.catalog.database import chunks
 from indexer.catalog.filters import Clause, Filter, clauses_of, days_of
 from indexer.catalog.photos import Photo, photos_by_id
-from indexer.catalog.tables import entries, hidden, photos, vectors
+from indexer.catalog.tables import entries, hidden, vectors
 from indexer.catalog.vectors import last_key
 
 _VALUES: Any = bindparam("values", expanding=True)
@@ -58,7 +59,11 @@ class Selection:
 
     def among(self, keys: Sequence[int]) -> dict[int, str]:
         """The ids of those vectors' photos that are in the library and pass."""
-        query = _LIVE.where(self._has_entry(vectors.c.photo_id)) if self._tests else _LIVE
+        query = _LIVE
+        if self._tests:
+            query = query.where(
+                exists().where(entries.c.photo_id == vectors.c.photo_id, self._is_tested)
+            )
         found: dict[int, str] = {}
         for chunk in chunks(keys):
             found.update(self._db.execute(query, {"values": chunk}).all())
@@ -69,19 +74,16 @@ class Selection:
 
         Close it before its connection.
         """
-        taken_at, shown = photos.c.told_taken_at, ~exists().where(hidden.c.photo_id == photos.c.id)
-        query = select(photos.c.id).where(shown).order_by(taken_at.desc(), photos.c.id)
+        taken_at, photo_id = entries.c.taken_at, entries.c.photo_id
+        query = self._listed(photo_id).where(~exists().where(hidden.c.photo_id == photo_id))
         if self.narrowest:
-            query = query.where(photos.c.id.in_(self._listed(entries.c.photo_id)))
-            dated = taken_at.is_not(None)
-            query = query.order_by(None).order_by(dated.desc(), taken_at.desc(), photos.c.id)
-            parts = [query]
-        else:
-            query = query.where(self._has_entry(photos.c.id), *days_of(taken_at, self.wanted))
+            parts = [query.order_by(taken_at.desc().nulls_last(), photo_id)]
+        else:  # Each half is in its index's order, wherever a database puts nulls.
+            query = query.where(*days_of(self.wanted)).order_by(taken_at.desc(), photo_id)
             parts = [query.where(taken_at.is_not(None)), query.where(taken_at.is_(None))]
         for part in parts:
             with self._db.execute(part.execution_options(yield_per=128)) as rows:
-                yield from rows.scalars()
+                yield from (it for it, _ in groupby(rows.scalars()))
 
     def photos(self, ids: Sequence[str]) -> dict[str, Photo]:
         """Those that pass, each with only the paths and items that do."""
@@ -100,9 +102,6 @@ class Selection:
     def _is_tested(self) -> Any:
         """All tests as one value, so that the database cannot choose to walk an index of theirs."""
         return case((and_(true(), *self._tests), 1), else_=0) == 1
-
-    def _has_entry(self, photo_id: Any) -> Any:
-        return exists().where(entries.c.photo_id == photo_id, self._is_tested)
 
     def _listed(self, column: Any) -> Select[Any]:
         query = select(column).select_from(entries).where(self._is_tested)

@@ -1,6 +1,7 @@
 """The catalog's tables. A change here needs a migration; a test compares the two."""
 
 import os
+import sys
 from typing import Any
 
 from sqlalchemy import (
@@ -22,6 +23,8 @@ from sqlalchemy import (
     text,
 )
 
+_FILE_SYSTEM = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+
 
 class FilePath(TypeDecorator[str]):
     """A path as the file system's own bytes, which need not be UTF-8."""
@@ -33,7 +36,7 @@ class FilePath(TypeDecorator[str]):
         return None if value is None else os.fsencode(value)
 
     def process_result_value(self, value: Any, dialect: Dialect) -> str | None:
-        return None if value is None else os.fsdecode(bytes(value))
+        return None if value is None else str(value, *_FILE_SYSTEM)
 
 
 class Lines(TypeDecorator[tuple[str, ...]]):
@@ -122,7 +125,6 @@ photos = Table(
     Column("told_words", Lines),
     Column("told_place", Lines),
 )
-Index("ix_photos_newest", photos.c.told_taken_at.desc(), photos.c.id)
 
 # A caller's own name for the photo in a file, and what the caller says of it.
 items = Table(
@@ -153,9 +155,9 @@ entries = Table(
     Column("y", Double),
     Column("z", Double),
     Column("terms", Text, nullable=False),
-    Index("ix_entries_taken_at", "taken_at", **_only("taken_at IS NOT NULL")),
     Index("ix_entries_point", "z", "x", "y", **_only("z IS NOT NULL")),
 )
+Index("ix_entries_newest", entries.c.taken_at.desc(), entries.c.photo_id)
 
 # Each number in an entry's metadata, for ranges.
 numbers = Table(

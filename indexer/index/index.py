@@ -7,6 +7,7 @@ import hashlib
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from indexer.encoders.protocol import Vectors
 from indexer.index import SEGMENT_KEYS
 from indexer.index.ranking import Batch, ranking, scored
 from indexer.index.segments import Keys, Segment
+from indexer.machine import usable_cores
 
 _FILES_VERSION = 1
 _FILTERS_REMEMBERED = 32
@@ -43,6 +45,7 @@ class Index:
         self._segments: list[Segment] = []
         self._end = 0  # The first key that has not been looked at.
         self._listed: OrderedDict[tuple[int, Filter] | None, Keys] = OrderedDict()
+        self._threads = ThreadPoolExecutor(usable_cores())
         self._lock = threading.Lock()
 
     def ranked(self, db: Connection, query: Vectors, selection: Selection) -> Iterator[Hit]:
@@ -55,7 +58,7 @@ class Index:
             keys = self._list(selection, known)
         if keys is None:
             tested = 0
-            for batch in _in_steps(ranking(segments, query)):
+            for batch in _in_steps(ranking(segments, query, self._threads)):
                 yield from _hits(batch, ids := selection.among(batch[0].tolist()))
                 given.update(ids)
                 tested += len(batch[0])

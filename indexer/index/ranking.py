@@ -1,8 +1,8 @@
 """The exact order of segments' vectors for a query, worked out only as far as it is read."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,17 +19,18 @@ _DEVIATIONS = 4  # Of a rough score's error. One in 30,000 errors is larger.
 _ROUNDING = 1e-5
 
 
-def ranking(segments: Sequence[Segment], query: Vectors) -> Iterator[Batch]:
+def ranking(segments: Sequence[Segment], query: Vectors, threads: Executor) -> Iterator[Batch]:
     """Rescores the roughly best, and gives those that nothing unscored can be expected to beat.
 
     The rough scores' error is measured on this query, so hard data costs time and not recall.
     """
-    faiss.omp_set_num_threads(1)  # For each thread. One query has nothing to share out.
     scans = [_Scan(segment, query) for segment in segments if len(segment.keys)]
     margin = max((_DEVIATIONS * it.noise for it in segments), default=0) + _ROUNDING
     keys, scores, count = np.zeros(0, np.int64), np.zeros(0, np.float32), _FIRST_RESCORED
     while scans:
-        waiting = np.concatenate([scan.waiting() for scan in scans])
+        spent = [scan for scan in scans if not len(scan.rough)]
+        list((threads.map if len(spent) > 2 else map)(_Scan.deepen, spent))
+        waiting = np.concatenate([scan.rough for scan in scans])
         floor = np.partition(waiting, -count)[-count] if len(waiting) > count else -np.inf
         taken = [(scan.segment, *scan.take(floor)) for scan in scans]
         exact = exact_scores(np.concatenate([it.vectors(rows) for it, rows, _ in taken]), query)
@@ -71,23 +72,20 @@ class _Scan:
         self._taken = np.zeros(len(segment.keys), bool)
         self._depth = 0
         self._beyond = np.inf
-        self._rough, self._rows = np.zeros(0, np.float32), np.zeros(0, np.int64)
+        self.rough, self._rows = np.zeros(0, np.float32), np.zeros(0, np.int64)
 
-    def waiting(self) -> Vectors:
-        if not len(self._rows):
-            size = len(self._taken)
-            self._depth = min(8 * self._depth or _FIRST_DEPTH, size)
-            # Rows that arrive meanwhile are left to the next search.
-            rough, rows = self.segment.scan(self._query, self._depth, size)
-            self._beyond = rough[-1] if self._depth < size else -np.inf
-            new = ~self._taken[rows]
-            self._rough, self._rows = rough[new], rows[new]
-        return self._rough
+    def deepen(self) -> None:
+        size = len(self._taken)  # Rows that arrive meanwhile are left to the next search.
+        self._depth = min(8 * self._depth or _FIRST_DEPTH, size)
+        rough, rows = self.segment.scan(self._query, self._depth, size)
+        self._beyond = rough[-1] if self._depth < size else -np.inf
+        new = ~self._taken[rows]
+        self.rough, self._rows = rough[new], rows[new]
 
     def take(self, floor: float) -> tuple[NDArray[np.int64], Vectors]:
-        count = np.count_nonzero(self._rough >= floor)
+        count = np.count_nonzero(self.rough >= floor)
         rows, self._rows = self._rows[:count], self._rows[count:]
-        rough, self._rough = self._rough[:count], self._rough[count:]
+        rough, self.rough = self.rough[:count], self.rough[count:]
         self._taken[rows] = True
-        self.ceiling = self._rough[0] if len(self._rough) else self._beyond
+        self.ceiling = self.rough[0] if len(self.rough) else self._beyond
         return rows, rough

@@ -84,6 +84,7 @@ class Segment:
 
     def scan(self, query: Vectors, depth: int, size: int) -> tuple[Vectors, NDArray[np.int64]]:
         """Roughly the best scores among the first `size` rows, and their rows."""
+        faiss.omp_set_num_threads(1)  # For each thread. Segments are shared out, not their rows.
         if codes := self._codes:
             (scores,), (rows,) = codes.scanner.search(query[np.newaxis], depth)
             # Fast scan drops what is as bad as its 8-bit tables can say.

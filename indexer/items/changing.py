@@ -13,9 +13,9 @@ from indexer.catalog.database import state_of
 from indexer.catalog.files import FileRecord, photos_at, remove_files, store_files
 from indexer.catalog.folders import all_folders
 from indexer.catalog.hidden import set_hidden
-from indexer.catalog.items import change_items, items_by_key, named_by_items
+from indexer.catalog.items import change_items, get_item, named_by_items
 from indexer.catalog.photos import Item
-from indexer.errors import NotFoundError, UnavailableError
+from indexer.errors import UnavailableError
 from indexer.items.metadata import check_metadata
 from indexer.library import Library
 from indexer.pictures import THUMBNAIL_ONLY
@@ -56,13 +56,6 @@ def put_item(
         dropped = apply_changes(library, db, [Item(key, str(path), metadata)])
     clear_up(library, dropped)
     return photo_id
-
-
-def get_item(db: Connection, key: str) -> tuple[Item, str | None]:
-    """With its photo's id. An item of a manifest has none while its file is gone."""
-    if (item := items_by_key(db, [key]).get(key)) is None:
-        raise NotFoundError(f"The library has no item with the key {key[:80]!r}.")
-    return item, photos_at(db, [item.path]).get(item.path)
 
 
 def patch_item(library: Library, key: str, changes: dict[str, Any]) -> tuple[Item, str | None]:

@@ -61,14 +61,14 @@ def _survey(library: Library, paths: list[str], turn: Turn) -> tuple[list[Pendin
         with library.catalog.read() as db:
             known = files_at(db, chunk, state_of(db).space)
         for path in chunk:
-            record, embedded = known.get(path, (None, False))
+            record = known.get(path)
             try:
                 stamp = stamp_of(os.stat(path))
             except OSError as error:
                 turn.failed.append(Failure(printable(path), f"cannot be read: {error.strerror}"))
                 absent.add(path)
                 continue
-            if not (record and embedded and record.online and record.stamp == stamp):
+            if not (record and record.embedded and record.online and record.stamp == stamp):
                 pending.append(Pending(path, record.photo_id if record else None, named=True))
     return pending, absent
 

@@ -40,7 +40,7 @@ def extension_of(name: str) -> str:
 
 
 def is_photo_name(name: str) -> bool:
-    return extension_of(name) in _EXTENSIONS
+    return name[name.rfind(".") :].lower() in _EXTENSIONS  # splitext would slow a rescan.
 
 
 def is_untold(name: str) -> bool:

@@ -40,7 +40,7 @@ class Rules:
     def skips(self, path: str, name: str) -> bool:
         if name[0] == "." or name.lower() in _CLUTTER or path == self.library:
             return True
-        return any(
+        return bool(self.excludes) and any(
             fnmatchcase(name.lower(), it)
             if "/" not in it
             else fnmatchcase(path.lower(), f"*/{it.strip('/')}")

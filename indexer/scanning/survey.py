@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from indexer.catalog.files import FileRecord, files_in, has_files_under, online_files_under
+from indexer.catalog.files import Known, files_in, has_files_under, online_files_under
 from indexer.catalog.folders import Directory, directories_from
 from indexer.jobs import Failure, Turn
 from indexer.library import Library
@@ -72,9 +72,7 @@ class Survey:
                 self._mark_offline(path)
             else:
                 self.gone_directories.append(path)
-                self.gone_files += [
-                    it.path for it, _ in self._known_files(path).values() if it.stamp
-                ]
+                self.gone_files += [it.path for it in self._known_files(path).values() if it.stamp]
 
     def pending(self) -> Iterator[Pending]:
         """The files to take in, listed afresh a directory at a time."""
@@ -124,7 +122,7 @@ class Survey:
         self.turn.expect(ready)
         self.skipped += listing.skipped
         self.turn.failed += [Failure(printable(p), why) for p, why in listing.unreadable.items()]
-        for record, _ in known.values():
+        for record in known.values():
             if not record.stamp:
                 continue  # Imported: offline until a scan finds it, here or elsewhere.
             if record.path in listing.unreadable:
@@ -146,7 +144,7 @@ class Survey:
         with self.library.catalog.read() as db:
             self.gone_offline += online_files_under(db, path)
 
-    def _known_files(self, directory: str) -> dict[str, tuple[FileRecord, bool]]:
+    def _known_files(self, directory: str) -> dict[str, Known]:
         with self.library.catalog.read() as db:
             return files_in(db, directory, self.space)
 
@@ -164,13 +162,14 @@ def stamps_of(sidecars: Mapping[str, str]) -> str | None:
     return " ".join(sidecars.values()) or None
 
 
-def _pending(listing: Listing, known: dict[str, tuple[FileRecord, bool]]) -> Iterator[Pending]:
+def _pending(listing: Listing, known: dict[str, Known]) -> Iterator[Pending]:
     for path, stamp in sorted(listing.stamps.items()):
-        sidecars = listing.sidecars.get(path, {})
-        if path not in known:
+        sidecars, it = listing.sidecars.get(path, {}), known.get(path)
+        if it is None:
             yield Pending(path, None, sidecars)
-            continue
-        record, embedded = known[path]
-        settled = record.decoder == decoder_version() if record.photo_id is None else embedded
-        if record.stamp != stamp or record.sidecars != stamps_of(sidecars) or not settled:
-            yield Pending(path, record.photo_id if record.stamp else None, sidecars)
+        elif (
+            it.stamp != stamp
+            or it.sidecars != (stamps_of(sidecars) if sidecars else None)
+            or not (it.embedded if it.photo_id else it.decoder == decoder_version())
+        ):
+            yield Pending(path, it.photo_id if it.stamp else None, sidecars)

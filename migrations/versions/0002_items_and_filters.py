@@ -29,7 +29,6 @@ def upgrade() -> None:
     op.add_column("library", sa.Column("identity", sa.Text()))
     op.add_column("library", sa.Column("entries_version", sa.Integer()))
     op.add_column("photos", sa.Column("told_place", sa.Text()))
-    op.create_index("ix_photos_newest", "photos", [sa.text("told_taken_at DESC"), "id"])
     op.create_index("ix_vectors_gone", "vectors", ["photo_id"], **_only("NOT live"))
 
     op.create_table(
@@ -49,7 +48,7 @@ def upgrade() -> None:
         *(sa.Column(axis, sa.Double()) for axis in "xyz"),
         sa.Column("terms", sa.Text(), nullable=False),
     )
-    op.create_index("ix_entries_taken_at", "entries", ["taken_at"], **_only("taken_at IS NOT NULL"))
+    op.create_index("ix_entries_newest", "entries", [sa.text("taken_at DESC"), "photo_id"])
     op.create_index("ix_entries_point", "entries", ["z", "x", "y"], **_only("z IS NOT NULL"))
     op.create_table(
         "numbers",

@@ -5,10 +5,9 @@ import signal
 import socket
 import sys
 import threading
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-import numpy as np
 import uvicorn
 
 from indexer.errors import LikenessError
@@ -76,12 +75,13 @@ def serve(library: Library, settings: Settings) -> None:
 
 def _warm_up(library: Library) -> None:
     """Loads the model and the index. A hosted model is not paid to be warmed."""
-    encoder = library.encoder()
-    with library.catalog.read() as db:
-        library.nearest(db, encoder.space, np.ones(encoder.dimensions, np.float32), 1)
-    if not library.source().remote:
-        with suppress(LikenessError):  # A small encoder may know neither word.
-            encoder.embed_texts([PLAINEST])
+    with ThreadPoolExecutor(1) as meanwhile:
+        index = meanwhile.submit(library.load_index)
+        encoder = library.encoder()
+        if not library.source().remote:
+            with suppress(LikenessError):  # A small encoder may know neither word.
+                encoder.embed_texts([PLAINEST])
+        index.result()
 
 
 def _listen(host: str, port: int) -> socket.socket:

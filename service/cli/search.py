@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -59,7 +60,9 @@ def search(
     more: _Terms = [(it, _PUSH) for it in unlike or []]
     more += [(it, _PUSH) for it in without or []]
     more += map(_weighted, term or [])
-    with open_library(directory) as library:
+    with open_library(directory) as library, ThreadPoolExecutor(1) as meanwhile:
+        if text or like or more:  # The model and the index each take half a second to load.
+            meanwhile.submit(library.load_index)
         found = answer(library, _query(library, text, like or [], more), asked)
     if not found.results and not offset:
         narrowed = filters or only_matches

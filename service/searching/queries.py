@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from indexer.catalog.database import state_of
+from indexer.catalog.items import get_item
 from indexer.catalog.vectors import vector_of
 from indexer.encoders.protocol import PICTURE_BESIDE_TEXT, Vectors, unit
 from indexer.errors import LikenessError, NotFoundError, UnavailableError
-from indexer.items.changing import get_item
 from indexer.library import Library
 from service.pictures import GivenPicture
 from service.searching.questions import Term

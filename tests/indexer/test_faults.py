@@ -144,7 +144,10 @@ def test_caches_come_back_even_under_a_running_server(quick, album, tmp_path, mo
     with serving(quick.directory) as client:
         wait_until_idle(client)  # Grouping would rebuild the thumbnails itself.
         before = scores(client)
-        for file in [*(tmp_path / "models").glob("*/*.bin"), *quick.directory.glob("cache/t*/*/*")]:
+        for file in [
+            *(tmp_path / "models").glob("*/*.blob"),
+            *quick.directory.glob("cache/t*/*/*"),
+        ]:
             os.truncate(file, 100)
         assert scores(client) == pytest.approx(before, abs=0.02)
     assert answer(quick.directory, "check") == {

@@ -8,8 +8,8 @@ import json
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +24,13 @@ from indexer.encoders.samples import agrees, sample_pictures, sample_texts
 from indexer.encoders.tuned.encoder import (
     MANIFEST,
     TORCH,
-    Tower,
     graph_file,
     number_formats,
 )
 from indexer.encoders.tuned.graph import PROJECTION, SENSITIVE_PICTURE_LAYERS, Graphs
 from indexer.encoders.tuned.layers import Channels
 from indexer.encoders.tuned.tokens import TOKEN_TABLE, TOKENIZER, Spelling, Tokens
+from indexer.encoders.tuned.tower import Tower, compiled
 from indexer.flushing import flush
 from indexer.machine import usable_cores
 
@@ -45,21 +45,21 @@ class Trial:
     expected: Vectors
     workers: int | None
 
-    def seconds(self, graph: ov.Model, number_format: str) -> float | None:
-        """The best time for the inputs, or None if the graph's vectors are not right."""
-        tower = Tower(graph, number_format, self.workers)
+    def seconds(self, graph: ov.Model, number_format: str, file: Path) -> float | None:
+        """Compiles a graph to a file. The best time from there, or None if it is not right."""
+        tower = Tower(file, number_format, self.workers)
         try:
-            found = np.stack([tower.embed(x) for x in self.inputs])
+            file.write_bytes(compiled(graph, number_format, self.workers))
+            found = tower.embed(self.inputs)
         except RuntimeError:  # OpenVINO has no kernel for this graph on this CPU.
             return None
         if not agrees(found, self.expected):
             return None
         times = []
-        with ThreadPoolExecutor(self.workers or 1) as threads:
-            for _ in range(_TIMED_ROUNDS):
-                start = time.perf_counter()
-                list(threads.map(tower.embed, [*self.inputs[:3]] * (self.workers or 1)))
-                times.append(time.perf_counter() - start)
+        for _ in range(_TIMED_ROUNDS):
+            start = time.perf_counter()
+            tower.embed([*self.inputs[:3]] * (self.workers or 1))
+            times.append(time.perf_counter() - start)
         return min(times)
 
 
@@ -71,6 +71,12 @@ def export(model: Path, directory: Path) -> dict[str, str]:
     spelling = _export_tokens(reference, model, directory)
     text = _export_text(reference, Tokens(directory, spelling), directory) if spelling else TORCH
     formats = {**_export_picture(reference, directory), "text": text}
+    chosen = {
+        graph_file(directory, use if use == "text" else "picture", it)
+        for use, it in formats.items()
+    }
+    for file in set(directory.glob("*.blob")) - chosen:
+        file.unlink()
     manifest = {
         **{name: getattr(reference, name) for name in ("space", "dimensions", "scale")},
         "fit": asdict(reference.fit),
@@ -91,22 +97,17 @@ def _export_picture(reference: ReferenceEncoder, directory: Path) -> dict[str, s
     calibration, check = (sample_pictures(it, reference.fit) for it in ("calibrate", "check"))
     graphs = _calibrate(reference, "vision", lambda: reference.embed_pictures(calibration))
     graphs = replace(graphs, kept_wide=graphs.kept_wide + SENSITIVE_PICTURE_LAYERS)
-    ranked = _fastest_first(
-        build, graphs, Trial(check, reference.embed_pictures(check), usable_cores())
-    )
-    formats = {"indexing": ranked[0], "picture": _for_queries(ranked)}
-    for name in set(formats.values()) - {TORCH}:
-        _save(build(replace(graphs, number_format=name)), directory, "picture", name)
-    return formats
+    trial = Trial(check, reference.embed_pictures(check), usable_cores())
+    ranked = _fastest_first(build, graphs, trial, partial(graph_file, directory, "picture"))
+    return {"indexing": ranked[0], "picture": _for_queries(ranked)}
 
 
 def _export_text(reference: ReferenceEncoder, tokens: Tokens, directory: Path) -> str:
     graphs = _calibrate(reference, "text", lambda: reference.embed_texts(sample_texts("calibrate")))
     check = sample_texts("check")
     trial = Trial([tokens.rows(text) for text in check], reference.embed_texts(check), None)
-    if (name := _for_queries(_fastest_first(Graphs.text, graphs, trial))) != TORCH:
-        _save(replace(graphs, number_format=name).text(), directory, "text", name)
-    return name
+    files = partial(graph_file, directory, "text")
+    return _for_queries(_fastest_first(Graphs.text, graphs, trial, files))
 
 
 def _export_tokens(reference: ReferenceEncoder, model: Path, directory: Path) -> Spelling | None:
@@ -137,9 +138,13 @@ def _export_tokens(reference: ReferenceEncoder, model: Path, directory: Path) ->
     return None
 
 
-def _fastest_first(build: Callable[[Graphs], ov.Model], graphs: Graphs, trial: Trial) -> list[str]:
+def _fastest_first(
+    build: Callable[[Graphs], ov.Model], graphs: Graphs, trial: Trial, file: Callable[[str], Path]
+) -> list[str]:
     for tier in (number_formats(), ["float32"]):
-        times = {it: trial.seconds(build(replace(graphs, number_format=it)), it) for it in tier}
+        times = {
+            it: trial.seconds(build(replace(graphs, number_format=it)), it, file(it)) for it in tier
+        }
         if passed := sorted((took, name) for name, took in times.items() if took is not None):
             return [name for _, name in passed]
     return [TORCH]
@@ -148,11 +153,6 @@ def _fastest_first(build: Callable[[Graphs], ov.Model], graphs: Graphs, trial: T
 def _for_queries(fastest_first: list[str]) -> str:
     """A server holds both towers all day, and wider weights would double its memory."""
     return next((name for name in fastest_first if "int8" in name), fastest_first[0])
-
-
-def _save(graph: ov.Model, directory: Path, tower: str, number_format: str) -> None:
-    halve = number_format == "bfloat16"
-    ov.save_model(graph, graph_file(directory, tower, number_format), compress_to_fp16=halve)
 
 
 def _calibrate(reference: ReferenceEncoder, side: str, run: Callable[[], object]) -> Graphs:
