@@ -154,6 +154,8 @@ def measure(count: int) -> dict[str, float]:
     found["start"], found["start, empty"] = map(statistics.median, zip(*starts, strict=True))
     with serving(directory) as client, Library(directory, Settings().cache) as library:
         wait_until_idle(client)
+        for file in directory.rglob("*.vectors"):  # The baseline's are in memory too.
+            file.read_bytes()
         found |= times(client, library, vectors, texts)
         found |= recalls(client, vectors, np.load(export / "groups.npy"), texts)
         found["memory, MiB"] = resident_mib(client.server.pid, mapped=False)

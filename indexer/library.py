@@ -16,7 +16,7 @@ from indexer.cache import JPEG_ENDING, SKETCH_ENDING, PhotoCache
 from indexer.catalog.database import chunks, set_state, state_of
 from indexer.catalog.duplicates import reopen_all
 from indexer.catalog.engines import CATALOG_FILE
-from indexer.catalog.entries import ENTRIES_VERSION, describe
+from indexer.catalog.entries import ENTRIES_VERSION, describe, follow_space
 from indexer.catalog.files import files_of
 from indexer.catalog.filters import EVERYTHING
 from indexer.catalog.locating import LINK_FILE, open_catalog
@@ -100,9 +100,11 @@ class Library:
         """Answer with an adopted encoder from now on."""
         inside = source.directory and os.path.relpath(source.directory, self.directory)
         with self.catalog.write() as db:
-            if state_of(db).space != space:
-                reopen_all(db)  # Candidates for duplicates were chosen in the old space.
+            moved = state_of(db).space != space
             set_state(db, encoder=asdict(replace(source, directory=inside)), space=space)
+            if moved:
+                follow_space(db)
+                reopen_all(db)  # Candidates for duplicates were chosen in the old space.
 
     def use_if_none(self, source: Source, space: str) -> None:
         with self.catalog.read() as db:

@@ -10,11 +10,11 @@ from indexer.catalog.tables import (
     candidates,
     dismissals,
     examined,
-    library,
     photos,
     vectors,
     verdicts,
 )
+from indexer.catalog.vectors import key_of
 
 Pair = tuple[str, str]
 """Two ids, the smaller first."""
@@ -24,12 +24,7 @@ _UNEXAMINED = (
     photos.c.pixel_id > "",  # An imported photo has no thumbnail to compare.
     ~exists().where(examined.c.photo_id == photos.c.id),
 )
-_LIVE_KEY = (
-    select(vectors.c.key)
-    .where(vectors.c.photo_id == photos.c.id, vectors.c.live)
-    .where(vectors.c.space == select(library.c.space).scalar_subquery())
-    .scalar_subquery()
-)
+_LIVE_KEY = key_of(photos.c.id).where(vectors.c.live)
 
 
 def pair_of(one: str, other: str) -> Pair:
@@ -39,7 +34,7 @@ def pair_of(one: str, other: str) -> Pair:
 def unexamined(db: Connection) -> list[str]:
     """In the order in which they arrived."""
     rows = db.execute(select(_LIVE_KEY, photos.c.id).select_from(photos).where(*_UNEXAMINED))
-    return [photo_id for _, photo_id in sorted(tuple(row) for row in rows if row[0] is not None)]
+    return [photo_id for _, photo_id in sorted((key, it) for key, it in rows if key is not None)]
 
 
 def count_unexamined(db: Connection) -> int:

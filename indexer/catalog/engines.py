@@ -54,5 +54,4 @@ def is_postgresql(db: Connection | Engine) -> bool:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA secure_delete = ON")
-    connection.execute("PRAGMA mmap_size = 1099511627776")  # As much as SQLite allows.
     connection.execute("PRAGMA journal_size_limit = 67108864")

@@ -11,6 +11,7 @@ from indexer.catalog.database import chunks, state_of, under
 from indexer.catalog.photos import FACTS, TOLD
 from indexer.catalog.tables import entries, files, folders, items, numbers, photos
 from indexer.catalog.terms import fact_terms, number_in, value_term, words_in
+from indexer.catalog.vectors import key_of
 from indexer.photos.facts import Facts
 from indexer.photos.places import point_at
 from indexer.photos.sidecars import Told, told, words_among
@@ -19,7 +20,7 @@ ENTRIES_VERSION = 1
 """Raise it when entries are derived differently, and each library derives them again."""
 
 _IDS: Any = bindparam("ids", expanding=True)
-_PHOTOS = select(photos.c.id, *FACTS, *TOLD).where(photos.c.id.in_(_IDS))
+_PHOTOS = select(photos.c.id, key_of(photos.c.id), *FACTS, *TOLD).where(photos.c.id.in_(_IDS))
 _HOLDERS = (
     select(files.c.photo_id, files.c.path, files.c.hints, items.c.key, items.c.metadata)
     .outerjoin(items, items.c.path == files.c.path)
@@ -39,7 +40,7 @@ def describe(db: Connection, photo_ids: Sequence[str]) -> None:
         for holder in sorted(db.execute(_HOLDERS, {"ids": ids}), key=lambda it: it.path):
             holders[holder.photo_id].append(holder)
         changed, new, new_numbers = [], [], list[dict[str, Any]]()
-        for photo_id, *values in db.execute(_PHOTOS, {"ids": ids}):
+        for photo_id, key, *values in db.execute(_PHOTOS, {"ids": ids}):
             facts = Facts(*values[: len(FACTS)])
             shown = told(facts, [it.hints for it in holders[photo_id] if it.hints])
             if shown != Told(*values[len(FACTS) :]):
@@ -48,7 +49,13 @@ def describe(db: Connection, photo_ids: Sequence[str]) -> None:
                 )
             for holder in holders[photo_id]:
                 last += 1
-                new.append({"id": last, **_entry(facts, shown, holder, namer.words(holder.path))})
+                new.append(
+                    {
+                        "id": last,
+                        "key": key,
+                        **_entry(facts, shown, holder, namer.words(holder.path)),
+                    }
+                )
                 new_numbers += _numbers(last, holder.metadata or {})
         old = select(entries.c.id).where(_THEIRS)
         db.execute(delete(numbers).where(numbers.c.entry.in_(old)), {"ids": ids})
@@ -65,6 +72,11 @@ def describe(db: Connection, photo_ids: Sequence[str]) -> None:
 def describe_under(db: Connection, directory: str) -> None:
     query = select(files.c.photo_id).where(under(files.c.path, directory))
     describe(db, [photo_id for photo_id in db.scalars(query) if photo_id])
+
+
+def follow_space(db: Connection) -> None:
+    """Call it when the library has moved to another space."""
+    db.execute(update(entries).values(key=key_of(entries.c.photo_id)))
 
 
 def _entry(facts: Facts, shown: Told, holder: Any, name: list[str]) -> dict[str, Any]:

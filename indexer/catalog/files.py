@@ -9,8 +9,8 @@ from sqlalchemy import Connection, bindparam, delete, exists, func, select, upda
 
 from indexer.catalog.database import chunks, under, upsert
 from indexer.catalog.entries import describe
-from indexer.catalog.tables import files, photos, vectors
-from indexer.catalog.vectors import refresh_live
+from indexer.catalog.tables import entries, files
+from indexer.catalog.vectors import key_of, refresh_live
 from indexer.photos.sidecars import Hints
 
 
@@ -27,9 +27,6 @@ class FileRecord:
 
 
 _RECORD = select(*(files.c[name] for name in FileRecord.__annotations__))
-_EMBEDDED = exists().where(
-    vectors.c.photo_id == files.c.photo_id, vectors.c.space == bindparam("space")
-) & exists().where(photos.c.id == files.c.photo_id)
 _FAILED = (files.c.photo_id.is_(None), files.c.failure.is_not(None))
 
 
@@ -47,19 +44,21 @@ class Known(NamedTuple):
     """Whether its photo has a vector in the space that was asked about."""
 
 
-_KNOWN = select(*(files.c[name] for name in Known._fields[:-1]), _EMBEDDED)
-_IN_DIRECTORY = _KNOWN.where(files.c.directory == bindparam("directory"))
+_KNOWN = select(*(files.c[name] for name in Known._fields[:-1]))
+# A directory's entries lie together, which its vectors, being in order of hash, do not.
+_HERE = _KNOWN.add_columns(exists().where(entries.c.path == files.c.path, entries.c.key > 0))
+_MOVING = _KNOWN.add_columns(key_of(files.c.photo_id, bindparam("space")).is_not(None))
+_IN_DIRECTORY = [it.where(files.c.directory == bindparam("directory")) for it in (_HERE, _MOVING)]
 
 
-def files_in(db: Connection, directory: str, space: str | None) -> dict[str, Known]:
-    """A directory's own files, by path."""
-    rows = db.execute(_IN_DIRECTORY, {"directory": directory, "space": space}).all()
-    return {it.path: it for it in map(Known._make, rows)}
+def files_in(db: Connection, directory: str, space: str | None = None) -> dict[str, Known]:
+    """A directory's own files, by path. `space` is another than the library's."""
+    rows = db.execute(_IN_DIRECTORY[bool(space)], {"directory": directory, "space": space})
+    return {row[0]: Known._make(row) for row in rows.all()}
 
 
-def files_at(db: Connection, paths: Sequence[str], space: str | None) -> dict[str, Known]:
-    rows = db.execute(_KNOWN.where(files.c.path.in_(paths)), {"space": space})
-    return {it.path: it for it in map(Known._make, rows)}
+def files_at(db: Connection, paths: Sequence[str]) -> dict[str, Known]:
+    return {row[0]: Known(*row) for row in db.execute(_HERE.where(files.c.path.in_(paths)))}
 
 
 def files_of(db: Connection, photo_id: str) -> list[FileRecord]:

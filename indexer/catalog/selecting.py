@@ -13,16 +13,16 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, and_, bindparam, case, exists, func, select, true
 
-from indexer.catalog.database import chunks
+from indexer.catalog.database import chunks, state_of
 from indexer.catalog.filters import Clause, Filter, clauses_of, days_of
 from indexer.catalog.photos import Photo, photos_by_id
 from indexer.catalog.tables import entries, hidden, vectors
-from indexer.catalog.vectors import last_key
+from indexer.catalog.vectors import key_of, last_key
 
 _VALUES: Any = bindparam("values", expanding=True)
 _LIVE = select(vectors.c.key, vectors.c.photo_id).where(vectors.c.key.in_(_VALUES), vectors.c.live)
 # Listing m of n photos costs about m steps. Finding a page by testing costs about this times n / m.
-_TESTING_COST = 200
+_TESTING_COST = 500
 
 
 class Selection:
@@ -51,10 +51,9 @@ class Selection:
 
     def keys(self, space: str) -> list[int]:
         """Of the vectors of all photos that pass, and perhaps of hidden ones."""
-        key = select(vectors.c.key).where(
-            vectors.c.photo_id == entries.c.photo_id, vectors.c.space == space
-        )
-        found = self._db.scalars(self._listed(key.scalar_subquery())).all()
+        own = space == state_of(self._db).space
+        key = entries.c.key if own else key_of(entries.c.photo_id, space)
+        found = self._db.scalars(self._listed(key)).all()
         return [it for it in found if it is not None]
 
     def among(self, keys: Sequence[int]) -> dict[int, str]:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import (
@@ -23,8 +24,6 @@ from sqlalchemy import (
     text,
 )
 
-_FILE_SYSTEM = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
-
 
 class FilePath(TypeDecorator[str]):
     """A path as the file system's own bytes, which need not be UTF-8."""
@@ -35,8 +34,10 @@ class FilePath(TypeDecorator[str]):
     def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
         return None if value is None else os.fsencode(value)
 
-    def process_result_value(self, value: Any, dialect: Dialect) -> str | None:
-        return None if value is None else str(value, *_FILE_SYSTEM)
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[Any], str | None]:
+        """In place of `process_result_value`, whose further call a rescan would feel."""
+        encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+        return lambda value: None if value is None else str(value, encoding, errors)
 
 
 class Lines(TypeDecorator[tuple[str, ...]]):
@@ -150,6 +151,7 @@ entries = Table(
     Column("photo_id", String(64), nullable=False, index=True),
     Column("path", FilePath, nullable=False, index=True),
     Column("item", Text),
+    Column("key", Integer),  # Of the photo's vector in the library's space.
     Column("taken_at", DateTime),
     Column("x", Double),  # The position, on a sphere of radius 1.
     Column("y", Double),

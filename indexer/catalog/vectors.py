@@ -5,13 +5,24 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, delete, exists, func, select, text, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    ScalarSelect,
+    delete,
+    exists,
+    func,
+    select,
+    text,
+    update,
+)
 
 from indexer.catalog.database import THIS_REVISION, chunks, insert_into
-from indexer.catalog.tables import files, hidden, vectors
+from indexer.catalog.tables import files, hidden, library, vectors
 
 _STORED = np.dtype("<f2")
 NOT_LIVE = text("NOT live")  # Spelt as its index is, or SQLite would not use that.
+_LIBRARYS_SPACE = select(library.c.space).scalar_subquery()
 _LAST_KEY = select(func.max(vectors.c.key))
 _HAS_FILE = exists().where(files.c.photo_id == vectors.c.photo_id)
 
@@ -39,6 +50,12 @@ def vector_of(db: Connection, space: str | None, photo_id: str) -> NDArray[np.fl
     wanted = (vectors.c.photo_id == photo_id) & (vectors.c.space == space)
     stored = db.scalar(select(vectors.c.vector).where(wanted))
     return None if stored is None else np.frombuffer(stored, _STORED).astype(np.float32)
+
+
+def key_of(photo_id: ColumnElement[str], space: object = _LIBRARYS_SPACE) -> ScalarSelect[int]:
+    """The key of a photo's vector, as part of a query."""
+    own = vectors.c.photo_id == photo_id, vectors.c.space == space
+    return select(vectors.c.key).where(*own).scalar_subquery()
 
 
 def vectors_in(

@@ -130,6 +130,7 @@ class Segment:
 
 def exact_scores(vectors: Stored, query: Vectors) -> Vectors:
     """The one place that works out a score, so a photo has the same one however it was found."""
+    faiss.omp_set_num_threads(1)
     flat, scores = _flat_index(len(query)), np.empty(len(vectors), np.float32)
     for start in range(0, len(vectors), 256):  # Few enough to stay in the processor's cache.
         wide = flat.sa_decode(vectors[start : start + 256].view(np.uint8))

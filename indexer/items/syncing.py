@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from itertools import chain, repeat
 
-from indexer.catalog.database import chunks, state_of
+from indexer.catalog.database import chunks
 from indexer.catalog.files import files_at, photos_at, set_files_online
 from indexer.catalog.items import items_by_key, keys_in_manifest
 from indexer.catalog.photos import Item
@@ -59,7 +59,7 @@ def _survey(library: Library, paths: list[str], turn: Turn) -> tuple[list[Pendin
     pending, absent = [], set()
     for chunk in chunks(paths):
         with library.catalog.read() as db:
-            known = files_at(db, chunk, state_of(db).space)
+            known = files_at(db, chunk)
         for path in chunk:
             record = known.get(path)
             try:

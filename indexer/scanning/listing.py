@@ -87,18 +87,17 @@ def list_directory(path: str, rules: Rules = _ONLY_CLUTTER) -> Listing:
     beside = {}
     with os.scandir(path) as entries:
         for entry in entries:
-            if rules.skips(entry.path, entry.name):
+            name = entry.name
+            if rules.skips(entry.path, name):
                 listing.skipped += 1
             elif entry.is_dir(follow_symlinks=False):
                 listing.directories.append(entry.path)
-            elif is_photo_name(entry.name) or (
-                is_untold(entry.name) and entry.is_file(follow_symlinks=False)
-            ):
+            elif is_photo_name(name) or (is_untold(name) and entry.is_file(follow_symlinks=False)):
                 _add_file(listing, entry)
             else:
                 listing.skipped += 1
-                if entry.name.lower().endswith(SIDECAR_EXTENSIONS) and os.path.isfile(entry.path):
-                    beside[entry.name.lower()] = entry.path
+                if name.lower().endswith(SIDECAR_EXTENSIONS) and os.path.isfile(entry.path):
+                    beside[name.lower()] = entry.path
     for photo in listing.stamps if beside else ():
         if found := sidecars_among(os.path.basename(photo), beside):
             listing.sidecars[photo] = {it: _stamp_if_there(it) for it in found}

@@ -136,7 +136,7 @@ def _surveyed(
     busy: Collection[str] | None,
 ) -> tuple[Survey, list[str]]:
     with library.catalog.read() as db:
-        space, folders = space or state_of(db).space, [it.path for it in all_folders(db)]
+        folders = [it.path for it in all_folders(db)]
     rules, uploads = rules_of(library), str(library.originals.directory)
     survey = Survey(library, space, turn, rules, set(busy or ()))
     # A scan may have been queued before its folder left the library.

@@ -32,6 +32,7 @@ class Survey:
 
     library: Library
     space: str | None
+    """The one that the library is moving to, if it is."""
     turn: Turn
     rules: Rules
     busy: Collection[str] = ()

@@ -44,6 +44,7 @@ def upgrade() -> None:
         sa.Column("photo_id", sa.String(length=64), nullable=False, index=True),
         sa.Column("path", sa.LargeBinary(), nullable=False, index=True),
         sa.Column("item", sa.Text()),
+        sa.Column("key", sa.Integer()),
         sa.Column("taken_at", sa.DateTime()),
         *(sa.Column(axis, sa.Double()) for axis in "xyz"),
         sa.Column("terms", sa.Text(), nullable=False),

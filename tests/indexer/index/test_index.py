@@ -7,7 +7,6 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from indexer.catalog.database import set_state
 from indexer.catalog.files import FileRecord, remove_files, store_files
 from indexer.catalog.filters import EVERYTHING, Filter
 from indexer.catalog.selecting import Selection
@@ -42,8 +41,6 @@ def ids(hits):
 
 
 def tend(library):
-    with library.catalog.write() as db:
-        set_state(db, space=SPACE)
     return len(list(iter(library.tend_index, False)))
 
 
