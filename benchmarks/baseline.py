@@ -63,14 +63,21 @@ def embed(model: Any, values: Any) -> Any:
 
 
 def pixels(file: Path) -> Any:
-    image = ImageOps.exif_transpose(Image.open(file)).convert("RGB")
+    if file.suffix.lower() in (".crw", ".dng"):
+        import rawpy
+
+        image = Image.fromarray(rawpy.imread(str(file)).postprocess())
+    else:
+        image = ImageOps.exif_transpose(Image.open(file)).convert("RGB")
     image = image.resize((224, 224), Image.Resampling.BILINEAR)
     return np.asarray(image, np.float32).transpose(2, 0, 1) / 127.5 - 1
 
 
 def index(folder: Path, out: Path) -> None:
     import faiss
+    import pillow_heif
 
+    pillow_heif.register_heif_opener()
     model, flat, files = session("picture"), faiss.IndexFlatIP(768), sorted(folder.iterdir())
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         decoded = threads.map(pixels, files)

@@ -1,5 +1,6 @@
 """Text searches over HTTP beside the baseline's in process: alone, many at once, and under load."""
 
+import shutil
 import statistics
 import subprocess
 import sys
@@ -56,12 +57,6 @@ def main() -> None:
         rounds = [(median_ms(ours, it := some(20)), median_ms(plain, it)) for _ in range(8)]
         compare("one at a time", rounds, "ms")
         print(f"the next page: {median_ms(lambda q: ours(q, 20), it):.1f} ms")
-        compare(
-            "16 clients",
-            [(a_second(ours, it := some(96)), a_second(plain, it)) for _ in range(3)],
-            "a second",
-        )
-        print(f"in a batch of 64: {median_ms(in_a_batch, [some(64), some(64)]) / 64:.1f} ms each")
         for name, pattern in (("web", "everyday/*"), ("camera", "camera/*/*")):
             took = median_ms(
                 lambda it: client.post("/v1/search/image", files={"file": it}).raise_for_status(),
@@ -69,17 +64,19 @@ def main() -> None:
             )
             print(f"picture, {name}: {took:.0f} ms")
         print(f"resident memory, all processes: {resident_mib(client.server.pid):.0f} MiB")
+        idle = [milliseconds(ours, some(1))[0] for _ in range(40)]
+        rounds = [(a_second(ours, it := some(96)), a_second(plain, it)) for _ in range(3)]
+        compare("16 clients", rounds, "a second")
+        print(f"in a batch of 64: {median_ms(in_a_batch, [some(64), some(64)]) / 64:.1f} ms each")
+        print(f"resident memory in a rush: {resident_mib(client.server.pid):.0f} MiB")
 
     with tempfile.TemporaryDirectory() as scratch:
-        with serving(Path(scratch, "library"), distinct_files("camera", 400)) as client:
-            eventually(lambda: client.get("/v1/status").json()["photos"] > 20)
+        copy = shutil.copytree(library, Path(scratch, "library"))
+        with serving(copy, distinct_files("camera", 400)) as client:
+            eventually(lambda: client.get("/v1/status").json()["photos"] > 1020)
             busy = [milliseconds(ours, some(1))[0] for _ in range(40)]
-            (job,) = client.get("/v1/status").json()["jobs"]
-            client.post(f"/v1/jobs/{job['id']}/cancel")
-            wait_until_idle(client)
-            time.sleep(5)
-            wait_until_idle(client)
-            idle = [milliseconds(ours, some(1))[0] for _ in range(40)]
+            if not client.get("/v1/status").json()["photos"] < 1400:
+                raise AssertionError("Indexing ended before the searches did.")
         compare("while indexing, against idle", list(zip(busy, idle, strict=True)), "ms")
 
     loading = LOAD_WITH_TRANSFORMERS.format(str(DEFAULT.files()))

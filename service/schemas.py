@@ -12,6 +12,9 @@ from indexer.stamps import printable
 MOST_RESULTS = 1000
 LONGEST_TEXT = 2000
 
+_EXAMPLE_ID = "4668d369e5b6d24b59c1037eb8a206ec81c56e27ba168465f725a8202feea20c"
+_EXAMPLE_PATH = "/photos/2024/Lisbon/IMG_0412.jpg"
+
 
 def _has_words(text: str) -> str:
     if not text.strip():
@@ -49,20 +52,23 @@ class ItemFacts(BaseModel):
 
 
 class PhotoFacts(BaseModel):
-    id: str = Field(description="The SHA-256 of the photo's bytes.")
-    path: str = Field(description="The absolute path of one of its files, a reachable one if any.")
-    paths: list[str] = Field(description="All files with these bytes.")
+    id: str = Field(description="The SHA-256 of the photo's bytes.", examples=[_EXAMPLE_ID])
+    path: str = Field(
+        description="The absolute path of one of its files, a reachable one if any.",
+        examples=[_EXAMPLE_PATH],
+    )
+    paths: list[str] = Field(description="All files with these bytes.", examples=[[_EXAMPLE_PATH]])
     online: bool = Field(description="False if the last scan could reach none of its files.")
     width: int | None = Field(description="Of the upright picture.")
     height: int | None
     format: str | None = Field(examples=["JPEG"])
     taken_at: datetime | None = Field(description="Local time where it was taken, with no zone.")
-    camera: str | None
+    camera: str | None = Field(examples=["Apple iPhone 13"])
     position: Position | None
     place: str | None = Field(examples=["Baixa, Lisbon, Portugal"])
     words: list[str] = Field(description="Captions, keywords and people's names.")
     items: list[ItemFacts]
-    thumbnail_url: str
+    thumbnail_url: str = Field(examples=[f"/v1/photos/{_EXAMPLE_ID}/thumbnail"])
 
     @classmethod
     def of(cls, photo: Photo, **more: object) -> Self:
@@ -94,7 +100,9 @@ class Scored(PhotoFacts):
 
 
 class Result(PhotoFacts):
-    score: float | None = Field(description="The cosine of the photo and the query, if any.")
+    score: float | None = Field(
+        description="The cosine of the photo and the query, if any.", examples=[0.142]
+    )
     match: bool | None = Field(
         description="Whether it shows what one sentence says. Null where that is not calibrated."
     )

@@ -8,6 +8,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,7 +86,8 @@ class Index:
                         self._segments.append(Segment())
                     self._segments[number].add(*vectors_in(db, self.space, keys))
                     if stem and keys.stop < end - SEGMENT_KEYS:  # Memory is for the last two.
-                        self._map(number, stem)
+                        with suppress(OSError):
+                            self._map(number, stem)
                 self._end = keys.stop
             return list(self._segments)
 
@@ -101,6 +103,8 @@ class Index:
                     segment = self._map(number, stem)
                     if segment.wants_codes:
                         segment.compress(stem)
+                if not segment.mapped or segment.wants_codes:
+                    raise OSError(f"The index's files in {self._directory} cannot be read back")
             except Timeout:
                 continue  # Another process is at it.
             return True

@@ -14,6 +14,7 @@ from indexer.encoders.isolated import REFERENCE, IsolatedEncoder
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.sources import DEFAULT
 from indexer.encoders.tuned.layers import round_weights
+from indexer.machine import usable_cores
 from indexer.photos.preparing import prepare
 from service.settings import Settings
 from tests.samples import DATA, photo
@@ -105,3 +106,9 @@ def test_rounded_weights_cannot_saturate_a_sixteen_bit_sum(weight):
     for signed in (wide.clip(min=0), -wide.clip(max=0)):
         assert 255 * (signed[:, ::2] + signed[:, 1::2]).max() <= 32767
     assert (np.abs(wide * scale[:, None] - weight) <= 0.501 * scale[:, None]).all()
+
+
+def test_sentences_in_a_rush_get_the_vectors_that_they_get_alone(tuned):
+    texts = [f"{number} dogs" for number in range(2 * usable_cores() + 1)]
+    alone = np.concatenate([tuned.embed_texts([text]) for text in texts])
+    assert np.allclose(tuned.embed_texts(texts), alone, atol=1e-6)

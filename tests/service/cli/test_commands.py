@@ -2,10 +2,11 @@ import os
 import re
 import shutil
 import socket
+import sys
 
 import pytest
 
-from tests.running import answer, command, refusal
+from tests.running import LIKENESS, answer, command, refusal
 from tests.samples import CAPTIONS, save
 
 
@@ -74,3 +75,16 @@ def test_no_network_on_first_use_is_explained(tmp_path, album):
         }
         message = refusal(tmp_path / "library", "serve", album, "--port", 0, env=environment)
     assert "The first run needs the network" in message
+
+
+@pytest.mark.parametrize(
+    ("word", "heavy"), [("--help", set()), ("status", set()), ("search", {"faiss", "openvino"})]
+)
+def test_a_command_imports_only_the_runtimes_that_it_needs(indexed, word, heavy):
+    words = [word, "a cat"] if word == "search" else [word]
+    done = command(
+        indexed.directory, *words, program=[sys.executable, "-X", "importtime", LIKENESS]
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert imported & {"faiss", "openvino", "torch", "transformers", "cv2"} == heavy
