@@ -14,6 +14,7 @@ Batch = tuple[Keys, Vectors]
 
 _FIRST_DEPTH = 1024
 _FIRST_RESCORED = 1024
+_FIRST_IF_FLAT = 128
 _MOST_RESCORED = 32768
 _DEVIATIONS = 4  # Of a rough score's error. One in 30,000 errors is larger.
 _ROUNDING = 1e-5
@@ -25,8 +26,9 @@ def ranking(segments: Sequence[Segment], query: Vectors, threads: Executor) -> I
     The rough scores' error is measured on this query, so hard data costs time and not recall.
     """
     scans = [_Scan(segment, query) for segment in segments if len(segment.keys)]
-    margin = max((_DEVIATIONS * it.noise for it in segments), default=0) + _ROUNDING
-    keys, scores, count = np.zeros(0, np.int64), np.zeros(0, np.float32), _FIRST_RESCORED
+    noise = max((segment.noise for segment in segments), default=0)
+    margin, count = _DEVIATIONS * noise + _ROUNDING, _FIRST_RESCORED if noise else _FIRST_IF_FLAT
+    keys, scores = np.zeros(0, np.int64), np.zeros(0, np.float32)
     while scans:
         spent = [scan for scan in scans if not len(scan.rough)]
         list((threads.map if len(spent) > 2 else map)(_Scan.deepen, spent))

@@ -61,7 +61,8 @@ def search(
     more += [(it, _PUSH) for it in without or []]
     more += map(_weighted, term or [])
     with open_library(directory) as library, ThreadPoolExecutor(1) as meanwhile:
-        if text or like or more:  # The model and the index each take half a second to load.
+        if text or like or more:
+            library.encoder()  # Its weights load on first use, and leave the interpreter free.
             meanwhile.submit(library.load_index)
         found = answer(library, _query(library, text, like or [], more), asked)
     if not found.results and not offset:

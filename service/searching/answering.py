@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
@@ -101,15 +101,21 @@ def _ranked(
 ) -> tuple[Iterator[_Scored], _Judge | None]:
     index = library.index(query.space)
 
+    hits = index.ranked(db, query.vector, selection)
+    first = list(islice(hits, 1))
+    hits = chain(first, hits)
+
     def best() -> float:
         """Among all photos, so that a filter moves no bar; but never among another tenant's."""
-        own = Selection(db, Filter(one_of=selection.wanted.one_of))
-        return next((hit.score for hit in index.ranked(db, query.vector, own)), -1)
+        own = Filter(one_of=selection.wanted.one_of)
+        some = (
+            first if own == selection.wanted else index.ranked(db, query.vector, Selection(db, own))
+        )
+        return next((hit.score for hit in some), -1)
 
-    hits = index.ranked(db, query.vector, selection)
     judge = judge_for(library, query, best, last_key(db))
     if only_matches and judge is None:
-        what = library.source().name if query.is_sentence else "pictures or several terms"
+        what = library.source().name if query.sentence_by else "pictures or several terms"
         raise LikenessError(
             f"only_matches has no calibration for {what}, and would be a guess. Leave it out."
         )

@@ -45,9 +45,9 @@ def judge_for(
     library: Library, query: Query, best: Callable[[], float], photos: int
 ) -> Callable[[float], bool] | None:
     """None unless the query is one sentence, and the encoder has been calibrated."""
-    if not query.is_sentence or (calibration := CALIBRATIONS.get(library.source())) is None:
+    if not query.sentence_by or (calibration := CALIBRATIONS.get(library.source())) is None:
         return None
-    (plainest,) = library.encoder().embed_texts([PLAINEST])
+    (plainest,) = query.sentence_by.embed_texts([PLAINEST])
     plainness, best = float(plainest @ query.vector), cache(best)
     bar = calibration.bar(plainness)
 

@@ -8,7 +8,7 @@ import numpy as np
 from indexer.catalog.database import state_of
 from indexer.catalog.items import get_item
 from indexer.catalog.vectors import vector_of
-from indexer.encoders.protocol import PICTURE_BESIDE_TEXT, Vectors, unit
+from indexer.encoders.protocol import PICTURE_BESIDE_TEXT, Encoder, Vectors, unit
 from indexer.errors import LikenessError, NotFoundError, UnavailableError
 from indexer.library import Library
 from service.pictures import GivenPicture
@@ -19,7 +19,8 @@ from service.searching.questions import Term
 class Query:
     space: str
     vector: Vectors
-    is_sentence: bool = False
+    sentence_by: Encoder | None = None
+    """The encoder that embedded it, if it is one sentence."""
     without: frozenset[str] = frozenset()
     """The library's own photos that it was made from."""
 
@@ -47,7 +48,7 @@ def sentence_queries(library: Library, texts: Sequence[str]) -> dict[str, Query]
         return {}
     encoder = library.encoder()
     vectors = zip(texts, encoder.embed_texts(texts), strict=True)
-    return {text: Query(encoder.space, vector, is_sentence=True) for text, vector in vectors}
+    return {text: Query(encoder.space, vector, sentence_by=encoder) for text, vector in vectors}
 
 
 def term_query(library: Library, term: Term, sentences: dict[str, Query]) -> Query:
@@ -75,7 +76,7 @@ def composed(parts: Sequence[tuple[Query, float]]) -> Query:
     if len({query.space for query, _ in parts}) > 1:
         raise UnavailableError("The library has just changed its encoder. Search again.")
     weights = np.array(
-        [it * (1 if query.is_sentence else PICTURE_BESIDE_TEXT) for query, it in parts]
+        [it * (1 if query.sentence_by else PICTURE_BESIDE_TEXT) for query, it in parts]
     )
     vectors = np.stack([query.vector for query, _ in parts])
     total = np.einsum("t,td->d", weights / np.abs(weights).max(), vectors).astype(np.float32)
