@@ -167,7 +167,7 @@ def main() -> None:
             (f"**{shown(it)}**" if it > most else shown(it), shown(most))
             for it, most in (little, big)
         ]
-        print("", name, interface, *cells[0], *cells[1], "", sep=" | ")
+        print("|", " | ".join([name, interface, *cells[0], *cells[1]]), "|")
     with tempfile.TemporaryDirectory() as scratch:
         line = "env", f"LIKENESS_CACHE={scratch}/cache", LIKENESS, "index", next(SCENES.iterdir())
         first = seconds(*line, "--library", f"{scratch}/library")

@@ -15,7 +15,7 @@ import numpy as np
 from indexer.catalog.database import chunks, state_of
 from indexer.catalog.files import add_imported_files
 from indexer.catalog.photos import add_imported_photos, photos_by_id
-from indexer.catalog.vectors import live_photo_ids, store_vectors, vector_of
+from indexer.catalog.vectors import live_photo_ids, store_vectors, vectors_of
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import unit
 from indexer.encoders.sources import GEMINI, Source, resolve
@@ -51,19 +51,16 @@ def export_vectors(library: Library, directory: Path) -> int:
                 "The library has no photos to export. Add some: likeness index FOLDER"
             )
         directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        shape = (len(ids), np.size(vector_of(db, space, ids[0])))  # type: ignore[arg-type]
+        shape = (len(ids), vectors_of(db, space, ids[:1]).size)
         matrix = np.lib.format.open_memmap(directory / "vectors.npy", "w+", np.float32, shape)
         with (directory / "photos.csv").open("w", newline="", encoding="utf-8") as file:
             table = csv.writer(file)
             table.writerow(["id", "path", *_FACTS])
-            for chunk in chunks(range(len(ids))):
-                photos = photos_by_id(db, [ids[row] for row in chunk])
-                for row in chunk:
-                    photo = photos[ids[row]]
-                    matrix[row] = vector_of(db, space, photo.id)
-                    facts = (
-                        _as_cell((vars(photo.facts) | vars(photo.told))[name]) for name in _FACTS
-                    )
+            for rows, some in zip(chunks(range(len(ids))), chunks(ids), strict=True):
+                matrix[rows[0] : rows[-1] + 1] = vectors_of(db, space, some)
+                for photo in map(photos_by_id(db, some).__getitem__, some):
+                    known = vars(photo.facts) | vars(photo.told)
+                    facts = (_as_cell(known[name]) for name in _FACTS)
                     table.writerow([photo.id, printable(photo.paths[0]), *facts])
     matrix.flush()
     about = {

@@ -52,6 +52,14 @@ def vector_of(db: Connection, space: str | None, photo_id: str) -> NDArray[np.fl
     return None if stored is None else np.frombuffer(stored, _STORED).astype(np.float32)
 
 
+def vectors_of(db: Connection, space: str, photo_ids: Sequence[str]) -> NDArray[np.float16]:
+    """In the order asked. Each must have one."""
+    wanted = vectors.c.photo_id.in_(photo_ids), vectors.c.space == space
+    stored = dict(db.execute(select(vectors.c.photo_id, vectors.c.vector).where(*wanted)).all())
+    matrix = np.frombuffer(b"".join([stored[it] for it in photo_ids]), _STORED)
+    return matrix.reshape(len(photo_ids), -1)
+
+
 def key_of(photo_id: ColumnElement[str], space: object = _LIBRARYS_SPACE) -> ScalarSelect[int]:
     """The key of a photo's vector, as part of a query."""
     own = vectors.c.photo_id == photo_id, vectors.c.space == space

@@ -20,6 +20,7 @@ from service.evaluation.metrics import score_ranking
 from service.schemas import Depth, Question, Sentence
 
 DEFAULT_DEPTHS = [1, 5, 10]
+_DEEPEST = 5000  # A first right answer beyond this would add under 0.0002 to its reciprocal rank.
 
 Name = Annotated[
     str, Field(max_length=4096, description="A photo's id, a file's path or an item's key.")
@@ -105,7 +106,7 @@ def rankings(
             for hit in library.index(encoder.space).ranked(db, vector, Selection(db, EVERYTHING)):
                 ranking[hit.photo_id] = hit.score
                 found |= hit.photo_id in topic.grades
-                if found and len(ranking) >= depth:
+                if len(ranking) >= (depth if found else _DEEPEST):
                     break
         yield ranking
 
