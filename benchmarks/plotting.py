@@ -27,7 +27,7 @@ _PANELS = {
 
 
 def plot_growth(found: Mapping[int, Mapping[str, float]], file: Path) -> None:
-    figure, counts = Figure(figsize=(12, 5), layout="constrained"), sorted(found)
+    figure, counts = Figure(figsize=(12, 6), layout="constrained"), sorted(found)
     for axes, (title, lines) in zip(figure.subplots(1, 3), _PANELS.items(), strict=True):
         for name, label in lines.items():
             axes.loglog(counts, [found[count][name] for count in counts], "o-", label=label)
@@ -36,5 +36,8 @@ def plot_growth(found: Mapping[int, Mapping[str, float]], file: Path) -> None:
         axes.loglog(counts, [low * it / counts[0] for it in counts], "k:", label="as the library")
         axes.set(title=title, xlabel="Photos")
         axes.set_xticks(counts, [f"{count:,}" for count in counts])
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2, frameon=False)
+        axes.yaxis.set_major_formatter("{x:,g}")
+        if title.startswith("Searching"):  # Less than a power of ten.
+            axes.yaxis.set_minor_formatter("{x:,g}")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), frameon=False)
     figure.savefig(file, dpi=90)

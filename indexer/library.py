@@ -1,48 +1,46 @@
 """A library: one directory of ours over any number of the user's folders."""
 
-import logging
 import os
 import shutil
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from sqlalchemy import Connection
 
 from indexer.cache import JPEG_ENDING, SKETCH_ENDING, PhotoCache
-from indexer.catalog.database import chunks, set_state, state_of
+from indexer.catalog.database import set_state, state_of
 from indexer.catalog.duplicates import reopen_all
-from indexer.catalog.engines import CATALOG_FILE
-from indexer.catalog.entries import ENTRIES_VERSION, describe, follow_space
+from indexer.catalog.entries import follow_space
 from indexer.catalog.files import files_of
 from indexer.catalog.filters import EVERYTHING
-from indexer.catalog.locating import LINK_FILE, open_catalog
-from indexer.catalog.photos import Photo, all_photo_ids, photos_by_id
-from indexer.catalog.relocating import repoint
+from indexer.catalog.locating import open_catalog
+from indexer.catalog.photos import Photo, photos_by_id
 from indexer.catalog.selecting import Selection
 from indexer.catalog.vectors import last_key
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Encoder, Vectors
 from indexer.encoders.sources import DEFAULT, Source
 from indexer.encoders.wrappers import Remembering
-from indexer.errors import LikenessError, NotFoundError, UndecodableError
+from indexer.errors import NotFoundError, UndecodableError
 from indexer.index import SEGMENT_KEYS
 from indexer.machine import default_workers
+from indexer.opening import claim, derive_entries, notice_move
 from indexer.originals import Originals
 from indexer.photos.decoders import Decoders
 from indexer.photos.preparing import prepare
+from indexer.photos.previewing import preview_of
 from indexer.pictures import ItemPictures
 from indexer.stamps import holds, printable
 
 if TYPE_CHECKING:
     from indexer.index.index import Hit, Index
 
-log = logging.getLogger(__name__)
-
-_NOBODYS = ("lost+found", "migration.lock")
+T = TypeVar("T")
 
 
 class Library:
@@ -57,7 +55,7 @@ class Library:
         scheduler: str | None = None,
     ) -> None:
         """With `scheduler`, files are decoded and embedded on that Dask cluster."""
-        self.directory = _claim(directory.expanduser().resolve())
+        self.directory = claim(directory.expanduser().resolve())
         self.model_cache = model_cache
         self.workers = workers or default_workers()
         self.scheduler = scheduler
@@ -71,8 +69,10 @@ class Library:
         self._loading, self._choosing = threading.Lock(), threading.Lock()
         self.originals = Originals(self.directory / "originals")
         self.pictures = ItemPictures(self.directory / "items")
-        self._notice_move()
-        self._derive_entries()
+        notice_move(
+            self.catalog, self.directory, [self.originals.directory, self.pictures.directory]
+        )
+        derive_entries(self.catalog)
 
     def __enter__(self) -> Self:
         return self
@@ -191,54 +191,16 @@ class Library:
         if (jpeg := self.thumbnails.get(photo_id)) is None:
             with suppress(FileNotFoundError):
                 return self.pictures.thumbnail_path(photo_id).read_bytes()
-            path = self.original(photo_id)
-            try:
-                jpeg = self.decoders.run(prepare, path).thumbnail
-            except (OSError, UndecodableError) as error:
-                raise NotFoundError(f"Cannot read {printable(path)}: {error}.") from None
+            jpeg = self._decoded(photo_id, prepare).thumbnail
             self.thumbnails.put(photo_id, jpeg)
         return jpeg
 
-    def _notice_move(self) -> None:
-        """Uploads are inside the library, so they move with it, as when a backup is restored."""
-        with self.catalog.read() as db:
-            home = state_of(db).home
-        if home != str(self.directory):
-            self.originals.directory.mkdir(exist_ok=True)
-            with self.catalog.write() as db:
-                set_state(db, home=str(self.directory))
-                for kept in (self.originals.directory, self.pictures.directory) if home else ():
-                    repoint(db, os.path.join(str(home), kept.name), str(kept))
+    def preview(self, photo_id: str) -> bytes:
+        return self._decoded(photo_id, preview_of)
 
-    def _derive_entries(self) -> None:
-        with self.catalog.read() as db:
-            if state_of(db).entries_version == ENTRIES_VERSION:
-                return
-            ids = all_photo_ids(db)
-        if ids:
-            log.info("Preparing the filters for %s photos. This happens once.", f"{len(ids):,}")
-        for chunk in chunks(ids, 10_000):
-            with self.catalog.write(bulk=True) as db:
-                describe(db, chunk)
-        with self.catalog.write() as db:
-            set_state(db, entries_version=ENTRIES_VERSION)
-
-
-def _claim(directory: Path) -> Path:
-    """Make a library's directory, private to its owner. Someone's own files are not taken over."""
-    try:
-        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        names = [name for name in os.listdir(directory) if name[0] != "." and name not in _NOBODYS]
-        if names and not {CATALOG_FILE, LINK_FILE}.intersection(names):
-            raise LikenessError(
-                f"{directory} holds other files, and is not a library. Give --library an empty or "
-                "new directory; photo folders go after the command's name."
-            )
-        if directory.stat().st_mode & 0o077:
-            directory.chmod(0o700)
-    except OSError as error:
-        raise LikenessError(
-            f"Cannot keep a library in {directory}: {error.strerror}. Choose a directory of your "
-            "own with --library."
-        ) from None
-    return directory
+    def _decoded(self, photo_id: str, function: Callable[[str], T]) -> T:
+        path = self.original(photo_id)
+        try:
+            return self.decoders.run(function, path)
+        except (OSError, UndecodableError) as error:
+            raise NotFoundError(f"Cannot read {printable(path)}: {error}.") from None

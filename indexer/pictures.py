@@ -6,6 +6,7 @@ They have no name of their own: two tenants may share one, and a name would tell
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,6 +51,12 @@ class ItemPictures:
             yield draft
         finally:
             draft.unlink(missing_ok=True)
+
+    def drop_old_drafts(self) -> None:
+        """Those of requests that a crash cut short."""
+        for draft in self.incoming.glob("*"):
+            if draft.is_file() and draft.stat().st_mtime < time.time() - 86400:
+                draft.unlink()
 
     def place(self, draft: Path, path: Path) -> None:
         """It outlasts a power failure once this returns."""

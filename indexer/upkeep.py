@@ -61,6 +61,7 @@ def move_folder(library: Library, old: Path, new: Path) -> str:
 def prune(library: Library, days: float) -> int:
     """Drop the vectors of photos that have been gone this long, and return how many."""
     sweep(library)
+    library.pictures.drop_old_drafts()
     with library.catalog.write() as db:
         count = prune_vectors(db, days * 86400)
     if count:

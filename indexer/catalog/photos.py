@@ -102,8 +102,9 @@ def store_photos(db: Connection, new: Mapping[str, tuple[str, str, Facts]]) -> N
 
 def orphaned_photos(db: Connection, among: Sequence[str] | None = None) -> list[str]:
     """Those that have no file."""
-    gone = select(vectors.c.photo_id).where(NOT_LIVE) if among is None else among
-    return list(db.scalars(select(photos.c.id).where(photos.c.id.in_(gone), _ORPHANED)))
+    suspects: Any = [select(vectors.c.photo_id).where(NOT_LIVE)] if among is None else chunks(among)
+    query = select(photos.c.id).where(_ORPHANED)
+    return [it for some in suspects for it in db.scalars(query.where(photos.c.id.in_(some)))]
 
 
 def forget_photos(db: Connection, ids: Sequence[str]) -> None:

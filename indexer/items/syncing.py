@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from itertools import chain, repeat
 
 from indexer.catalog.database import chunks
 from indexer.catalog.files import files_at, photos_at, set_files_online
@@ -35,7 +34,8 @@ def sync_manifest(
     # that changes its file waits until that has proved to hold a picture.
     changed = [it for it in manifest.items if it != before.get(it.key) and it.path not in absent]
     waiting = {it.key for it in changed if before.get(it.key, it).path != it.path}
-    _store(library, [item for item in changed if item.key not in waiting])
+    for some in chunks([item for item in changed if item.key not in waiting]):
+        _store(library, some)
     turn.expect(len(pending))
     intake = Intake(library, source, turn)
     intake.take(pending)
@@ -44,7 +44,9 @@ def sync_manifest(
         photos = photos_at(db, sorted({item.path for item in manifest.items} - absent))
     failed = [item.key for item in changed if item.key not in before and item.path not in photos]
     moved = [item for item in changed if item.key in waiting and item.path in photos]
-    _store(library, moved, gone + failed)
+    _store(library, moved)  # At once: a file that one of them leaves may be another's next.
+    for keys in chunks(gone + failed):
+        _store(library, [], keys)
     sweep(library)
 
     touched = {item.key for item in changed}
@@ -74,8 +76,6 @@ def _survey(library: Library, paths: list[str], turn: Turn) -> tuple[list[Pendin
 
 
 def _store(library: Library, new: Sequence[Item], gone: Sequence[str] = ()) -> None:
-    """New ones first, so that a file that only changes its key never leaves."""
-    for items, keys in chain(zip(chunks(new), repeat(())), zip(repeat(()), chunks(gone))):
-        with library.catalog.write() as db:
-            dropped = apply_changes(library, db, items, keys)
-        clear_up(library, dropped)
+    with library.catalog.write() as db:
+        dropped = apply_changes(library, db, new, gone)
+    clear_up(library, dropped)

@@ -178,3 +178,14 @@ def test_a_library_and_a_model_of_the_first_format_open_whole(tmp_path):
     filters = "--words", "green square", "--taken-from", "2020-03-14"
     assert [it["id"] for it in answer(library, "search", *filters)["results"]] == [best["id"]]
     assert (answer(library, "index")["embedded"], answer(library, "status")["photos"]) == (0, 8)
+
+
+def test_a_library_of_the_second_format_opens_with_its_items(tmp_path):
+    library = shutil.copytree(ROOT / "tests/fixtures/format-0002", tmp_path / "restored")
+    assert answer(library, "check")["problems"] == []
+    found = answer(library, "search", "a red circle", "--where", "price<10")["results"]
+    assert [it["items"] for it in found] == [
+        [{"key": "dot", "metadata": {"price": 2.5}}],
+        [{"key": "box", "metadata": {"price": 7}}],
+    ]
+    assert all(it["path"].startswith(str(library)) for it in found)

@@ -5,9 +5,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse, Response
 
 from indexer import upkeep
-from indexer.errors import NotFoundError, UndecodableError
 from indexer.photos.formats import MEDIA_TYPES
-from indexer.photos.previewing import preview_of
 from indexer.stamps import printable
 from service.api.context import TheLibrary
 from service.schemas import Page, PhotoFacts
@@ -57,12 +55,7 @@ def get_photo_thumbnail(library: TheLibrary, id: str) -> Response:
 @router.get("/photos/{id}/preview", response_class=Response, responses=_bytes_of("image/jpeg"))
 def get_photo_preview(library: TheLibrary, id: str) -> Response:
     """An upright sRGB JPEG of at most 2,048 pixels a side, with no tags, whatever the format."""
-    path = library.original(id)
-    try:
-        jpeg = library.decoders.run(preview_of, path)
-    except (OSError, UndecodableError) as error:
-        raise NotFoundError(f"Cannot read {printable(path)}: {error}.") from None
-    return Response(jpeg, headers=_CACHED, media_type="image/jpeg")
+    return Response(library.preview(id), headers=_CACHED, media_type="image/jpeg")
 
 
 @router.delete("/photos/{id}", status_code=204)

@@ -48,6 +48,15 @@ def test_a_second_run_does_only_what_changed(quick, folder):
     assert len(list(folder.glob("*.jpg"))) == 3
 
 
+def test_items_can_trade_files(quick, folder, monkeypatch):
+    monkeypatch.setattr("indexer.items.syncing.chunks", lambda some: ([it] for it in some))
+    for name in ("chelsea", "coffee"):
+        save(name, folder / f"{name}.jpg")
+    sync(quick, folder / "shop.csv", "a,chelsea.jpg,", "b,coffee.jpg,")
+    assert sync(quick, folder / "shop.csv", "a,coffee.jpg,", "b,chelsea.jpg,") == (2, 0, 0, 0, 0)
+    assert shown(quick) == {"a": ("coffee.jpg", {}), "b": ("chelsea.jpg", {})}
+
+
 def test_a_bad_row_fails_alone_and_takes_no_item_away(quick, folder):
     table, cat = folder / "shop.csv", save("chelsea", folder / "cat.jpg")
     (folder / "notes.txt").write_text("no picture")
