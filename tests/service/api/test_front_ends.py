@@ -91,7 +91,8 @@ from likeness_client.types import File
 client = AuthenticatedClient(sys.argv[1], "sesame", raise_on_unexpected_status=True)
 file = File(open(sys.argv[2], "rb"), "cat.jpg")
 put_item.sync("cat", client=client, body=models.BodyPutItem(file, '{"price": 5}'))
-patch_item.sync("cat", client=client, body=models.MetadataChanges.from_dict({"metadata": {"n": 1}}))
+changes = models.PatchItemMetadataChanges.from_dict({"metadata": {"n": 1}})
+patch_item.sync("cat", client=client, body=changes)
 (found,) = search_by_text.sync(client=client, q="a cat", where=["price<9", "n:1"]).results
 mix = models.ComposedSearch(terms=[models.Term(item="cat"), models.Term(text="a cup")], k=3)
 others = search_by_terms.sync(client=client, body=mix).results
