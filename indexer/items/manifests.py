@@ -1,8 +1,6 @@
 """Reads a manifest: a table of keys, files and any further columns as metadata."""
 
 import os
-import re
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -10,15 +8,12 @@ from typing import Any
 
 from indexer.catalog.photos import Item
 from indexer.errors import LikenessError
+from indexer.items.columns import values_in
 from indexer.items.metadata import check_key, check_metadata
 from indexer.jobs import Failure
 from indexer.tables import Row, read_table
 
 _COLUMNS = {"key": ["key"], "file": ["file"]}
-# Not what a float would spoil: the zeros of a postcode, or the last digits of a barcode.
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]{1,15})?")
-_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
-_TRUTH = {"true": True, "false": False}
 
 
 @dataclass
@@ -35,11 +30,13 @@ def read_manifest(table: Path) -> Manifest:
     if not rows:
         raise LikenessError(f"{table} has no items. Add a row for each under the header.")
     names = [name for name in rows[0].cells if name and name not in _COLUMNS]
-    readers = {name: _reader_for([row.cells[name] for row in rows]) for name in names}
+    values = {name: values_in(name, (row.cells[name] for row in rows)) for name in names}
     manifest, real = Manifest(os.path.realpath(table)), cache(os.path.realpath)
     for row in rows:
         key, file = row.cells["key"], row.cells["file"].replace("\\", "/")
-        metadata = {name: readers[name](cell) for name in names if (cell := row.cells[name])}
+        metadata = {
+            name: values[name].get(cell, cell) for name in names if (cell := row.cells[name])
+        }
         _check(row, metadata, manifest.keys)
         manifest.keys.add(key)
         if why := _no_file(file):
@@ -65,17 +62,3 @@ def _no_file(cell: str) -> str | None:
     if cell.startswith(("http://", "https://")):
         return "its file is a URL. Likeness fetches nothing: download it, and give its path"
     return None if cell.strip("./") and "\0" not in cell else "it names no file"
-
-
-def _reader_for(column: Sequence[str]) -> Callable[[str], Any]:
-    """A column is of numbers, or of true and false, only if all its cells are."""
-    cells = list(filter(None, column))
-    if all(cell.lower() in _TRUTH for cell in cells):
-        return lambda cell: _TRUTH[cell.lower()]
-    commas = [cell for cell in cells if "," in cell]
-    unclear = commas and all(map(_THOUSANDS.fullmatch, commas))  # Is 1,250 more than a thousand?
-    if all(map(_NUMBER.fullmatch, cells)) and not unclear:
-        return lambda cell: (
-            int(cell) if cell.lstrip("-").isdigit() else float(cell.replace(",", "."))
-        )
-    return str
