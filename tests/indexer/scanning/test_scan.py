@@ -8,7 +8,7 @@ from sqlalchemy import update
 from indexer.catalog.tables import directories, files
 from indexer.errors import NotFoundError
 from indexer.library import Library
-from indexer.scanning import intake
+from indexer.scanning import bench
 from indexer.stamps import photo_id_of
 from service.searching.answering import search_by_text
 from service.searching.questions import TextSearch
@@ -40,13 +40,13 @@ def two(library, folder):
 
 
 def test_a_second_run_reads_no_file_and_loads_no_model(library, two, monkeypatch):
-    monkeypatch.delattr(intake, "photo_id_of")
-    monkeypatch.delattr(intake, "load_encoder")
+    monkeypatch.delattr(bench, "photo_id_of")
+    monkeypatch.delattr(bench, "load_encoder")
     assert counts(index(library)) == (0, 2, 0, 0)
 
 
 def test_moved_and_copied_files_cost_only_a_hash(library, folder, two, monkeypatch):
-    monkeypatch.delattr(intake, "prepare")
+    monkeypatch.delattr(bench, "prepare")
     (folder / "trip").rename(folder / "holiday")
     shutil.copy(folder / "cat.jpg", folder / "kitten.jpg")
     assert counts(index(library)) == (2, 1, 1, 0)
@@ -122,7 +122,7 @@ def test_a_bad_file_is_reported_each_time_and_retried_when_something_changes(
         ("link.jpg", "cannot be read: No such file or directory"),
     ]
     with monkeypatch.context() as patch:
-        patch.delattr(intake, "load_encoder")
+        patch.delattr(bench, "load_encoder")
         assert index(library).failed == first.failed
     with library.catalog.write() as db:
         db.execute(update(files).where(files.c.photo_id.is_(None)).values(decoder="0", failure="?"))
