@@ -32,7 +32,7 @@ class ClusterBench:
     def __init__(self, address: str, source: Source) -> None:
         self._source = source
         self._address = address
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Our errors say it all.
+        logging.getLogger("distributed").handlers = [logging.NullHandler()]  # Our errors say it.
         try:
             self._client = distributed.Client(address, timeout=_WAIT, set_as_default=False)
         except (OSError, ValueError) as error:
