@@ -32,7 +32,8 @@ class ClusterBench:
     def __init__(self, address: str, source: Source) -> None:
         self._source = source
         self._address = address
-        logging.getLogger("distributed").handlers = [logging.NullHandler()]  # Our errors say it.
+        for name in ("distributed", "distributed.client"):  # Our own errors say what went wrong.
+            logging.getLogger(name).handlers = [logging.NullHandler()]
         try:
             self._client = distributed.Client(address, timeout=_WAIT, set_as_default=False)
         except (OSError, ValueError) as error:
