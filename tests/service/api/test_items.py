@@ -155,7 +155,7 @@ def test_a_batch_is_a_job_with_a_result_for_each_key(shop):
     assert job["items"][0]["id"] == job["items"][2]["id"] == shop.get("/v1/items/c").json()["id"]
     assert "not a picture" in job["items"][1]["reason"]
     assert (keys(shop, where="n:1"), keys(shop, where="kept:true")) == (["a"], ["bad"])
-    time.sleep(0.5)  # Its files are dropped just after it has ended.
+    eventually(lambda: not any(shop.library.glob("items/incoming/*")))
 
 
 @pytest.mark.parametrize(

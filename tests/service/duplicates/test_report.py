@@ -14,7 +14,7 @@ from service.duplicates import examining
 from service.duplicates.report import ReportPage, dismiss, report_page
 from service.settings import Settings
 from tests.edits import scaled
-from tests.running import index
+from tests.running import answer, index
 from tests.samples import DATA, photo, save
 
 
@@ -189,4 +189,14 @@ def test_real_copies_are_found_and_no_real_shot_is_called_one(library):
     assert sorted((keep, len(redundant | left)) for _, keep, redundant, left in found) == [
         ("ukbench00120.jpg", 5),
         ("ukbench09380.jpg", 4),
+    ]
+
+
+def test_a_file_that_is_named_as_a_copy_is_not_the_one_to_keep(quick, folder):
+    original = save("chelsea", folder / "Holidays" / "a long and telling name.jpg")
+    for name in ("Copy of it.jpg", "a (1).jpg"):
+        (folder / name).write_bytes(original.read_bytes())
+    index(quick, folder)
+    assert [it["keep_path"] for it in answer(quick.directory, "duplicates")["groups"]] == [
+        str(original)
     ]
