@@ -1,8 +1,8 @@
 """A cache of one small file for each photo, such as its thumbnail."""
 
-import os
-import secrets
 from pathlib import Path
+
+from indexer.flushing import replacing
 
 JPEG_ENDING = b"\xff\xd9"
 SKETCH_ENDING = b"sketch 1"  # Change it with the layout, and old sketches are made again.
@@ -22,14 +22,8 @@ class PhotoCache:
         return data if data.endswith(self._ending) else None
 
     def put(self, photo_id: str, data: bytes) -> None:
-        path = self._path(photo_id)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{secrets.token_hex(4)}")
-        try:
-            partial.write_bytes(data)
-            os.replace(partial, path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(self._path(photo_id), flushed=False) as file:
+            file.write(data)
 
     def remove(self, photo_id: str) -> None:
         self._path(photo_id).unlink(missing_ok=True)

@@ -39,7 +39,7 @@ def add_folders(
     # A known one may just be offline.
     new = [folder_to_add(library, Path(path)) for path in paths if path not in known]
     may_leave = encoder is not None and encoder.remote
-    if encoder is None and library.source().remote:
+    if encoder is None:
         check_may_leave(library, new, library.source())
     if changing := paths if may_leave else new:
         with library.catalog.write() as db:
@@ -52,6 +52,8 @@ def add_folders(
 
 def check_may_leave(library: Library, paths: Iterable[str], encoder: Source) -> None:
     """A hosted encoder gets only the folders that were named together with it."""
+    if not encoder.remote:
+        return
     with library.catalog.read() as db:
         allowed = [folder.path for folder in all_folders(db) if folder.may_leave]
     for given in paths:

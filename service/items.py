@@ -47,8 +47,7 @@ def put(
 ) -> StoredItem:
     key, checked = check_key(key), check_metadata(metadata)
     source, encoder = library.source(), library.encoder()
-    if source.remote:
-        check_may_leave(library, [str(library.pictures.directory)], source)
+    check_may_leave(library, [str(library.pictures.directory)], source)
     library.use_if_none(source, encoder.space)
     bench = LocalBench(encoder, library.decoders)
     with picture.explained():
@@ -72,8 +71,8 @@ def put_many(
 ) -> JobStatus:
     """Checks them all, stores them durably, and queues the job that makes them searchable."""
     offers = _offers(_OFFERED.validate_json(listed), files)
-    if (source := library.source()).remote:
-        check_may_leave(library, [str(library.pictures.directory)], source)
+    source = library.source()
+    check_may_leave(library, [str(library.pictures.directory)], source)
     request = keep_batch(library, offers, keep_original)
     try:
         with library.catalog.write() as db:

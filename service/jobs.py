@@ -80,8 +80,8 @@ def request_scan(library: Library, folder: str | None) -> JobStatus:
 
 def upload(library: Library, files: Sequence[tuple[str, BinaryIO]]) -> JobStatus:
     """Store the files durably, then queue the job that indexes them."""
-    if (source := library.source()).remote:
-        check_may_leave(library, [str(library.originals.directory)], source)
+    source = library.source()
+    check_may_leave(library, [str(library.originals.directory)], source)
     stored = [
         {
             "name": name.encode(errors="replace").decode(),

@@ -11,6 +11,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Table,
+    func,
     select,
     update,
 )
@@ -97,6 +98,10 @@ def state_of(db: Connection) -> State:
 
 def set_state(db: Connection, **values: object) -> None:
     db.execute(update(library).values(**values))
+
+
+def count_rows(db: Connection, table: Table, *conditions: ColumnElement[bool]) -> int:
+    return db.scalar(select(func.count()).select_from(table).where(*conditions)) or 0
 
 
 def insert_into(db: Connection, table: Table) -> Any:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
-from indexer.catalog.database import chunks, under, upsert
+from indexer.catalog.database import chunks, count_rows, under, upsert
 from indexer.catalog.entries import describe
 from indexer.catalog.tables import entries, files
 from indexer.catalog.vectors import key_of, refresh_live
@@ -134,7 +134,7 @@ def failed_files(db: Connection, count: int, offset: int) -> list[tuple[str, str
 
 
 def count_failed_files(db: Connection) -> int:
-    return db.scalar(select(func.count()).where(*_FAILED)) or 0
+    return count_rows(db, files, *_FAILED)
 
 
 def _follow_files(db: Connection, photo_ids: Sequence[str]) -> None:

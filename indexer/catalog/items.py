@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, exists, func, select
+from sqlalchemy import Connection, delete, select
 
-from indexer.catalog.database import chunks, upsert
+from indexer.catalog.database import chunks, count_rows, upsert
 from indexer.catalog.entries import describe
 from indexer.catalog.files import photos_at
 from indexer.catalog.photos import Item
-from indexer.catalog.tables import files, items, vectors
+from indexer.catalog.tables import files, items
+from indexer.catalog.vectors import key_of
 from indexer.errors import NotFoundError
 
 
@@ -51,9 +52,9 @@ def named_by_items(db: Connection, paths: Sequence[str]) -> set[str]:
 
 def unembedded_item_files(db: Connection, space: str | None) -> dict[str, str]:
     """The photo in each file of an item that has no vector in the space, by path."""
-    embedded = exists().where(vectors.c.photo_id == files.c.photo_id, vectors.c.space == space)
+    lacking = key_of(files.c.photo_id, space).is_(None)
     query = select(files.c.path, files.c.photo_id).where(files.c.path.in_(select(items.c.path)))
-    return dict(db.execute(query.where(files.c.photo_id.is_not(None), ~embedded)).all())
+    return dict(db.execute(query.where(files.c.photo_id.is_not(None), lacking)).all())
 
 
 def photos_by_key(db: Connection, keys: Sequence[str]) -> dict[str, str]:
@@ -64,4 +65,4 @@ def photos_by_key(db: Connection, keys: Sequence[str]) -> dict[str, str]:
 
 
 def count_items(db: Connection) -> int:
-    return db.scalar(select(func.count()).select_from(items)) or 0
+    return count_rows(db, items)

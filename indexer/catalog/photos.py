@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, exists, func, select
+from sqlalchemy import Connection, bindparam, delete, exists, func, select
 
-from indexer.catalog.database import chunks, under, upsert
+from indexer.catalog.database import chunks, count_rows, under, upsert
 from indexer.catalog.tables import files, hidden, items, photos, vectors
 from indexer.catalog.vectors import NOT_LIVE
 from indexer.photos.facts import Facts
@@ -115,10 +116,7 @@ def forget_photos(db: Connection, ids: Sequence[str]) -> None:
 
 def count_photos_and_files(db: Connection) -> tuple[int, int]:
     """From whole counts less the few that are not shown, which is many times as quick as a join."""
-
-    def count(table: Table, *conditions: ColumnElement[bool]) -> int:
-        return db.scalar(select(func.count()).select_from(table).where(*conditions)) or 0
-
+    count = partial(count_rows, db)
     is_hidden = photos.c.id.in_(select(hidden.c.photo_id))
     photo_count = count(photos) - len(orphaned_photos(db)) - count(photos, is_hidden, ~_ORPHANED)
     file_count = count(files) - count(files, files.c.photo_id.is_(None))

@@ -108,7 +108,8 @@ class Selection:
 
 
 def _narrowed(photo: Photo, passing: set[tuple[str, str | None]]) -> Photo:
-    paths = [path for path in photo.paths if path in {path for path, _ in passing}]
+    passing_paths = {path for path, _ in passing}
+    paths = [path for path in photo.paths if path in passing_paths]
     items = [item for item in photo.items if (item.path, item.key) in passing]
     # Some of its words may be from beside a file that is not shown.
     told = photo.told if paths == photo.paths else replace(photo.told, words=photo.facts.words)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Table, delete, func, insert, select, text
 
-from indexer.catalog.database import Catalog, set_state, state_of
+from indexer.catalog.database import Catalog, count_rows, set_state, state_of
 from indexer.catalog.engines import CATALOG_FILE, engine_for
 from indexer.catalog.locating import LINK_FILE, write_link
 from indexer.catalog.tables import jobs, library, metadata, vectors
@@ -23,7 +23,7 @@ def move_catalog(directory: Path, url: str, watcher: Callable[[int, int], None])
         raise LikenessError(f"The catalog of {directory} is in PostgreSQL already.")
     identity, done = secrets.token_hex(16), 0
     with closing(Catalog(directory, url)) as target, _alone(directory) as source:
-        total = sum(_count(source, table) for table in metadata.sorted_tables)
+        total = sum(count_rows(source, table) for table in metadata.sorted_tables)
         with target.write() as db:
             if state_of(db).identity:
                 raise LikenessError("That database holds another catalog. Name an empty one.")
@@ -58,10 +58,6 @@ def _alone(directory: Path) -> Iterator[Connection]:
             yield db
     finally:
         engine.dispose()
-
-
-def _count(db: Connection, table: Table) -> int:
-    return db.scalar(select(func.count()).select_from(table)) or 0
 
 
 def _go_on_counting(source: Connection, db: Connection, table: Table) -> None:

@@ -5,20 +5,18 @@ mapped, and then compressed: a scan reads an eighth of the bytes, and only its b
 """
 
 import os
-import secrets
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
 import faiss
 import numpy as np
 from numpy.typing import NDArray
 
 from indexer.encoders.protocol import Vectors
-from indexer.flushing import flush
+from indexer.flushing import replacing
 
 Keys = NDArray[np.int64]
 Stored = NDArray[np.float16]
@@ -97,9 +95,9 @@ class Segment:
 
     def write(self, stem: Path) -> None:
         if self._flat:
-            with _replacing(stem.with_suffix(".vectors")) as file, self._growing:
+            with replacing(stem.with_suffix(".vectors")) as file, self._growing:
                 file.write(faiss.serialize_index(self._flat).data)
-        with _replacing(stem.with_suffix(".keys")) as file:
+        with replacing(stem.with_suffix(".keys")) as file:
             np.save(file, self.keys)
 
     def compress(self, stem: Path) -> None:
@@ -114,7 +112,7 @@ class Segment:
         some = vectors[::37]
         noise = np.sqrt(np.mean(np.square(plain.sa_decode(plain.sa_encode(some)) - some)))
         packed = faiss.serialize_index(faiss.IndexPQFastScan(plain))  # type: ignore[arg-type]
-        with _replacing(stem.with_suffix(".codes")) as file:
+        with replacing(stem.with_suffix(".codes")) as file:
             for array in (centre, noise, packed):
                 np.save(file, array)
         self.load_codes(stem)
@@ -142,17 +140,3 @@ def _flat_index(width: int) -> Any:
     return faiss.IndexScalarQuantizer(
         width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
     )
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    """Other processes see the old file or the whole new one, also after a power failure."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{secrets.token_hex(4)}")
-    try:
-        with partial.open("wb") as file:
-            yield file
-        flush(partial)
-        os.replace(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -55,8 +55,8 @@ def put_batch(library: Library, request: dict[str, Any], turn: Turn) -> None:
     directory, items = library.pictures.incoming / request["batch"], request["items"]
     turn.expect(len(items))
     metadata = json.loads((directory / _METADATA).read_bytes())
-    if (source := library.source()).remote:
-        check_may_leave(library, [str(directory)], source)
+    source = library.source()
+    check_may_leave(library, [str(directory)], source)
 
     def put(item: dict[str, str], about: dict[str, Any]) -> Failure | None:
         file = str(directory / item["file"])

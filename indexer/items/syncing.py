@@ -27,7 +27,8 @@ def sync_manifest(
         before = items_by_key(db, [item.key for item in manifest.items])
         gone = [key for key in keys_in_manifest(db, manifest.path) if key not in manifest.keys]
     pending, absent = _survey(library, sorted({item.path for item in manifest.items}), turn)
-    if (source := library.source()).remote and not may_leave:
+    source = library.source()
+    if not may_leave:
         check_may_leave(library, {os.path.dirname(file.path) for file in pending}, source)
 
     # An item comes before its file, so that the photo is never found without its metadata. But one

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from indexer.photos.decoding import decode
 from indexer.photos.facts import Facts, facts_of
@@ -33,18 +34,23 @@ class Prepared:
 def prepare(path: str, fit: Fit = _ANY_FIT) -> Prepared:
     # For a side of 224, the worst cosine with a full decode is 0.996 from 448 and 0.987 from 224.
     picture = decode(path, least_side=max(448, 0 if fit.way == "within" else fit.side))
-    small = picture.within(THUMBNAIL_SIDE)
-    small.info = {}  # A thumbnail carries no comment, position or other tag.
-    thumbnail = io.BytesIO()
-    small.save(thumbnail, "JPEG", quality=_THUMBNAIL_QUALITY)
+    thumbnail = untagged_jpeg(picture.within(THUMBNAIL_SIDE), _THUMBNAIL_QUALITY)
     pixel_id = _digest(picture.stored.reduce(4).tobytes())
     return Prepared(
         pixels=fit.apply(picture),
-        thumbnail=thumbnail.getvalue(),
+        thumbnail=thumbnail,
         facts=facts_of(picture),
         pixel_id=pixel_id,
-        look_id=_digest(pixel_id.encode() + thumbnail.getvalue()),
+        look_id=_digest(pixel_id.encode() + thumbnail),
     )
+
+
+def untagged_jpeg(image: Image.Image, quality: int) -> bytes:
+    """With no comment, position or other tag."""
+    image.info = {}
+    jpeg = io.BytesIO()
+    image.save(jpeg, "JPEG", quality=quality)
+    return jpeg.getvalue()
 
 
 def _digest(data: bytes) -> str:

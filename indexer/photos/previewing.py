@@ -1,10 +1,9 @@
 """A photo at a screen's size, in a form that every browser shows."""
 
-import io
-
 from PIL import Image
 
 from indexer.photos.decoding import decode
+from indexer.photos.preparing import untagged_jpeg
 
 PREVIEW_SIDE = 2048
 _QUALITY = 88
@@ -18,8 +17,4 @@ def preview_of(path: str) -> bytes:
     # A squarer picture may have come out smaller than a preview, and enlarging adds nothing.
     scale = min(PREVIEW_SIDE, max(picture.stored.size), max(width, height)) / max(width, height)
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    image = picture.resized(size, Image.Resampling.BICUBIC)
-    image.info = {}
-    jpeg = io.BytesIO()
-    image.save(jpeg, "JPEG", quality=_QUALITY)
-    return jpeg.getvalue()
+    return untagged_jpeg(picture.resized(size, Image.Resampling.BICUBIC), _QUALITY)

@@ -63,8 +63,7 @@ def scan(
     survey, roots = _surveyed(library, roots, turn, space, busy)
     of_items = [it for it in of_items if not any(map(Path(it.path).is_relative_to, roots))]
     turn.expect(len(of_items))
-    if source.remote:
-        check_may_leave(library, [*roots, *{os.path.dirname(it.path) for it in of_items}], source)
+    check_may_leave(library, [*roots, *{os.path.dirname(it.path) for it in of_items}], source)
     if survey.new_directories:  # Before their files, which are only ever found through them.
         with library.catalog.write() as db:
             remember_directories(db, survey.new_directories)

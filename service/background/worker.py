@@ -74,8 +74,8 @@ def _upload(library: Library, job: Job, turn: Turn) -> None:
     paths = {path: photo_id for photo_id in names if (path := library.originals.path_of(photo_id))}
     turn.expect(len(job.request["files"]))
     turn.advance(turn.total - len(paths))
-    if (source := library.source()).remote:
-        check_may_leave(library, paths, source)
+    source = library.source()
+    check_may_leave(library, paths, source)
     Intake(library, source, turn).take(map(Pending, paths))
     failed = [it.path for it in turn.failed]
     with library.catalog.write() as db:

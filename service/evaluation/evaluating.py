@@ -134,7 +134,7 @@ def _identify(library: Library, named: Sequence[Mapping[str, float]]) -> dict[st
     """The id of each relevant photo. No file is opened."""
     names = list({name: 0 for grades in named for name, grade in grades.items() if grade > 0})
     with library.catalog.read() as db:
-        ids = {name: name for name in photos_by_id(db, [name for name in names if name.isalnum()])}
+        ids = {name: name for name in photos_by_id(db, names)}
         ids |= photos_at(db, [name for name in names if name not in ids])
         ids |= photos_by_key(db, [name for name in names if name not in ids])
         # The catalog has real paths, and a caller's may pass through a link to a folder.

@@ -14,6 +14,11 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
+_ASSETS = {
+    file.relative_to(_WEB).as_posix(): file
+    for file in _WEB.rglob("*")
+    if file.suffix in _MEDIA_TYPES
+}
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
@@ -31,10 +36,9 @@ def get_page(request: Request) -> Response:
 @router.get("/web/{name:path}")
 def get_asset(name: str, request: Request) -> Response:
     # Anyone may ask, so a name is looked up among our files and never joined to a path.
-    for file in _WEB.rglob("*"):
-        if file.suffix in _MEDIA_TYPES and file.relative_to(_WEB).as_posix() == name:
-            return _revalidated(file, request)
-    raise HTTPException(404, "The page has no such file.")
+    if name not in _ASSETS:
+        raise HTTPException(404, "The page has no such file.")
+    return _revalidated(_ASSETS[name], request)
 
 
 def _revalidated(file: Path, request: Request) -> Response:
