@@ -13,11 +13,11 @@ import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
 from benchmarks.places import DATA, WORK
-from indexer.encoders.isolated import REFERENCE, IsolatedEncoder
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Pixels, Vectors
 from indexer.encoders.sources import DEFAULT
-from indexer.photos.preparing import prepare
+from indexer.encoders.torch.isolated import REFERENCE, IsolatedEncoder
+from indexer.media.preparation import prepare
 from service.settings import Settings
 
 

@@ -28,8 +28,8 @@ def export() -> None:
         return
     import torch
 
-    from indexer.encoders.reference import ReferenceEncoder
     from indexer.encoders.sources import DEFAULT
+    from indexer.encoders.torch.reference import ReferenceEncoder
 
     reference = ReferenceEncoder(DEFAULT.files())
 

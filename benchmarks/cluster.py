@@ -6,8 +6,8 @@ from pathlib import Path
 from benchmarks.indexing import distinct_files
 from benchmarks.places import LIKENESS
 from benchmarks.timing import seconds
-from indexer.machine import usable_cores
-from tests.clusters import running_cluster
+from indexer.system.resources import usable_cores
+from tests.support.dask_cluster import running_cluster
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from benchmarks import baseline
 from benchmarks.places import DATA
 from benchmarks.timing import median_ms
-from indexer.photos.preparing import prepare
+from indexer.media.preparation import prepare
 
 FILES = {
     "JPEG": "camera/metadata-extractor-images/Nikon D90.jpg",

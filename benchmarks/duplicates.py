@@ -22,13 +22,13 @@ from benchmarks.timing import milliseconds, seconds
 from indexer.catalog.database import state_of
 from indexer.catalog.vectors import vector_of
 from indexer.library import Library
-from indexer.photos.preparing import prepare
-from indexer.stamps import photo_id_of
+from indexer.media.preparation import prepare
+from indexer.system.fingerprints import photo_id_of
 from service.duplicates.lookup import look_up_files
-from service.searching.questions import Filters
+from service.search.requests import Filters
 from service.settings import Settings
-from tests import edits
-from tests.running import serving, wait_until_idle
+from tests.support import edits
+from tests.support.running import serving, wait_until_idle
 
 PHASH_BITS = 10  # imagededup's default.
 

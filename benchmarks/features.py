@@ -18,7 +18,7 @@ from benchmarks.places import DATA, LIKENESS, WORK
 from benchmarks.sets import captions, library_of
 from benchmarks.timing import median_ms, seconds
 from indexer.encoders.sources import DEFAULT
-from tests.running import answer, eventually, finished, serving
+from tests.support.running import answer, eventually, finished, serving
 
 Row = tuple[str, str, float, float]
 """A feature, its interface, its milliseconds and their limit."""

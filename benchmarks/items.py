@@ -19,7 +19,7 @@ from indexer.catalog.items import change_items
 from indexer.catalog.photos import Item
 from indexer.library import Library
 from service.settings import Settings
-from tests.running import answer, finished, serving, wait_until_idle
+from tests.support.running import answer, finished, serving, wait_until_idle
 
 CONDITIONS = ["half:1", "tenth:3", "shop:7", "rare:42", "shop=1|2|3", "price<10", "price<500"]
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.places import DATA
 from benchmarks.sets import caption_rows, captioned_with, embedded_photos, embedded_texts
-from service.searching.matching import CALIBRATIONS, PLAINEST, Calibration
+from service.search.cutoff import CALIBRATIONS, PLAINEST, Calibration
 
 TARGETS = {"F1": 0.96, "empty": 0.90, "kept, en": 0.95, "kept, de": 0.90}
 

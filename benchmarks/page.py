@@ -1,20 +1,10 @@
 """How long the page takes in Chromium, from the user's act to the painted answer."""
 
-import shutil
 import statistics
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from playwright.sync_api import Browser, sync_playwright
+from tests.support.browser import chromium
 
 LOADS = 5
-_QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 # Timed inside the page, so that the trip to the browser and back is not counted.
 _STOPWATCH = """
 let acted = 0;
@@ -41,19 +31,6 @@ window.time = (end, q) => {
 };
 time("grid");
 """
-
-
-@contextmanager
-def chromium() -> Iterator[Browser]:
-    """The system's own, kept from calling home."""
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    if (program := next(found, None)) is None:
-        raise FileNotFoundError("Chromium is not on PATH. Install it: apt-get install chromium")
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=program, args=_QUIET) as browser,
-    ):
-        yield browser
 
 
 def timings(url: str, queries: list[str]) -> dict[str, float]:

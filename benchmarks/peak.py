@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
+from indexer.encoders.openvino.layers import constant, float_linear
+from indexer.encoders.openvino.runtime import export_directory, graph_file, manifest_of
 from indexer.encoders.sources import DEFAULT
-from indexer.encoders.tuned.encoder import export_directory, graph_file, manifest_of
-from indexer.encoders.tuned.layers import constant, float_linear
-from indexer.machine import usable_cores
+from indexer.system.resources import usable_cores
 from service.settings import Settings
 
 import openvino as ov  # isort: skip  After ours, which keeps it from reporting home.

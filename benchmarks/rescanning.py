@@ -16,10 +16,10 @@ from indexer.catalog.files import FileRecord, store_files
 from indexer.catalog.photos import store_photos
 from indexer.catalog.vectors import store_vectors
 from indexer.encoders.sources import DEFAULT
-from indexer.folders import add_folders
+from indexer.ingest.watched_folders import add_folders
 from indexer.library import Library
-from indexer.photos.facts import Facts
-from indexer.stamps import stamp_of
+from indexer.media.embedded_facts import Facts
+from indexer.system.fingerprints import stamp_of
 from service.settings import Settings
 
 FILES_A_DIRECTORY = 100

@@ -21,12 +21,12 @@ from benchmarks.places import DATA, LIKENESS, WORK
 from benchmarks.plotting import plot_growth
 from benchmarks.sets import captions
 from benchmarks.timing import median_ms, milliseconds, resident_mib, seconds
-from indexer.cache import JPEG_ENDING, PhotoCache
 from indexer.catalog.database import state_of
 from indexer.encoders.protocol import unit
 from indexer.library import Library
+from indexer.storage.photo_cache import JPEG_ENDING, PhotoCache
 from service.settings import Settings
-from tests.running import serving, wait_until_idle
+from tests.support.running import serving, wait_until_idle
 
 YEARS = {"half": 2000, "hundredth": 2010, "rare": 2012}
 

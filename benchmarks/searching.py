@@ -16,7 +16,7 @@ from benchmarks.places import DATA, LIKENESS
 from benchmarks.sets import captions, embedded_photos, library_of
 from benchmarks.timing import median_ms, milliseconds, resident_mib, seconds
 from indexer.encoders.sources import DEFAULT
-from tests.running import eventually, serving, wait_until_idle
+from tests.support.running import eventually, serving, wait_until_idle
 
 LOAD_WITH_TRANSFORMERS = """
 from transformers import AutoModel, AutoProcessor

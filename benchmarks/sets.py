@@ -14,7 +14,7 @@ from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Vectors
 from indexer.encoders.sources import DEFAULT
 from service.settings import Settings
-from tests.running import answer
+from tests.support.running import answer
 
 
 def library_of(folder: Path) -> Path:

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 from benchmarks.places import DATA, WORK
 from indexer.encoders.hub import DEFAULT_ENCODER
 from indexer.encoders.protocol import unit
-from tests.running import answer
+from tests.support.running import answer
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 

@@ -12,33 +12,34 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from sqlalchemy import Connection
 
-from indexer.cache import JPEG_ENDING, SKETCH_ENDING, PhotoCache
 from indexer.catalog.database import set_state, state_of
-from indexer.catalog.duplicates import reopen_all
+from indexer.catalog.duplicate_pairs import reopen_all
 from indexer.catalog.entries import follow_space
 from indexer.catalog.files import files_of
 from indexer.catalog.filters import EVERYTHING
-from indexer.catalog.locating import open_catalog
 from indexer.catalog.photos import Photo, photos_by_id
-from indexer.catalog.selecting import Selection
+from indexer.catalog.postgresql_link import open_catalog
+from indexer.catalog.selection import Selection
 from indexer.catalog.vectors import last_key
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Encoder, Vectors
 from indexer.encoders.sources import DEFAULT, Source
-from indexer.encoders.wrappers import Remembering
+from indexer.encoders.wrappers import CachedEncoder
 from indexer.errors import NotFoundError, UndecodableError
 from indexer.index import SEGMENT_KEYS
-from indexer.machine import default_workers
-from indexer.opening import claim, derive_entries, notice_move
-from indexer.originals import Originals
-from indexer.photos.decoders import Decoders
-from indexer.photos.preparing import prepare
-from indexer.photos.previewing import preview_of
-from indexer.pictures import ItemPictures
-from indexer.stamps import holds, printable
+from indexer.media.decoder_pool import Decoders
+from indexer.media.preparation import prepare
+from indexer.media.previews import preview_of
+from indexer.storage.item_pictures import ItemPictures
+from indexer.storage.library_directory import claim, derive_entries, notice_move
+from indexer.storage.originals import Originals
+from indexer.storage.photo_cache import JPEG_ENDING, SKETCH_ENDING, PhotoCache
+from indexer.system.fingerprints import file_matches
+from indexer.system.paths import printable
+from indexer.system.resources import default_workers
 
 if TYPE_CHECKING:
-    from indexer.index.index import Hit, Index
+    from indexer.index.vector_index import Hit, Index
 
 T = TypeVar("T")
 
@@ -121,13 +122,15 @@ class Library:
                 or self._encoders[-1][0] != source
                 or not self._encoders[-1][1].is_intact()
             ):
-                self._encoders.append((source, Remembering(load_encoder(source, self.model_cache))))
+                self._encoders.append(
+                    (source, CachedEncoder(load_encoder(source, self.model_cache)))
+                )
                 if len(self._encoders) > 2:  # A query may still be using the one before.
                     self._encoders.pop(0)[1].close()
             return self._encoders[-1][1]
 
     def index(self, space: str) -> "Index":
-        from indexer.index.index import Index  # Importing FAISS is slow, and scans need none of it.
+        from indexer.index.vector_index import Index
 
         with self._choosing:
             if self._index is None or self._index.space != space:
@@ -144,16 +147,16 @@ class Library:
             if space := state_of(db).space:
                 self.index(space).catch_up(db)
 
-    def tend_index(self) -> bool:
+    def compress_next_segment(self) -> bool:
         """Compress one more segment of a large library, and say if there was one."""
         with self.catalog.read() as db:
             space, large = state_of(db).space, last_key(db) + 1 >= SEGMENT_KEYS
-            return bool(space and large and self.index(space).tend(db))
+            return bool(space and large and self.index(space).compress_next_segment(db))
 
     def rebuild_index(self) -> None:
         shutil.rmtree(self._index_directory, ignore_errors=True)
         self._index = None
-        while self.tend_index():
+        while self.compress_next_segment():
             pass
 
     def keeps(self, path: str) -> bool:
@@ -176,7 +179,7 @@ class Library:
         with self.catalog.read() as db:
             records = files_of(db, photo_id)
         for record in records:
-            if holds(record.path, record.stamp, photo_id):
+            if file_matches(record.path, record.stamp, photo_id):
                 return record.path
         if all(map(self.pictures.is_thumbnail, photo.paths)):
             raise NotFoundError("Only this photo's thumbnail was kept, as its item asked.")

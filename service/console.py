@@ -17,11 +17,11 @@ from rich.progress import (
 )
 from rich.text import Text
 
-from indexer.jobs import Watcher
+from indexer.jobs.progress import ProgressCallback
 from service.settings import Settings
 
 if TYPE_CHECKING:
-    from indexer.scanning.scan import ScanReport
+    from indexer.ingest.scan import ScanReport
 
 _PLAIN_PROGRESS_SECONDS = 10
 _FAILURES_SHOWN = 50
@@ -59,7 +59,7 @@ def show_logs(timed: bool = False) -> None:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Watcher]:
+def progress_bar(label: str) -> Iterator[ProgressCallback]:
     """A bar with rate and time left on a terminal; elsewhere, a line now and then."""
     console = Console(stderr=True)
     columns = (BarColumn(), MofNCompleteColumn(), _Rate(), TimeRemainingColumn(), "left")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from indexer.catalog.photos import Photo
-from indexer.stamps import printable
+from indexer.system.paths import printable
 
 MOST_RESULTS = 1000
 LONGEST_TEXT = 2000
@@ -74,8 +74,10 @@ class PhotoFacts(BaseModel):
     def of(cls, photo: Photo, **more: object) -> Self:
         facts, paths = photo.facts, [printable(path) for path in photo.paths]
         position = None
-        if photo.told.latitude is not None and photo.told.longitude is not None:
-            position = Position(latitude=photo.told.latitude, longitude=photo.told.longitude)
+        if photo.resolved.latitude is not None and photo.resolved.longitude is not None:
+            position = Position(
+                latitude=photo.resolved.latitude, longitude=photo.resolved.longitude
+            )
         return cls(
             id=photo.id,
             path=paths[0],
@@ -84,11 +86,11 @@ class PhotoFacts(BaseModel):
             width=facts.width or None,
             height=facts.height or None,
             format=facts.format or None,
-            taken_at=photo.told.taken_at,
+            taken_at=photo.resolved.taken_at,
             camera=facts.camera,
             position=position,
-            place=", ".join(photo.told.place) or None,
-            words=list(photo.told.words),
+            place=", ".join(photo.resolved.place) or None,
+            words=list(photo.resolved.words),
             items=[ItemFacts(key=it.key, metadata=it.metadata) for it in photo.items],
             thumbnail_url=f"/v1/photos/{photo.id}/thumbnail",
             **more,

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from indexer.library import Library
-from indexer.machine import default_model_cache
+from indexer.system.resources import default_model_cache
 
 
 class Settings(BaseSettings):

@@ -6,9 +6,9 @@ from hypothesis import settings
 
 from indexer.library import Library
 from service.settings import Settings
-from tests.postgresql import running_postgresql
-from tests.running import ROOT, index, serving, use_encoder, wait_until_idle
-from tests.samples import CAPTIONS, save
+from tests.support.postgresql import running_postgresql
+from tests.support.running import ROOT, index, serving, use_encoder, wait_until_idle
+from tests.support.samples import CAPTIONS, save
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -42,7 +42,7 @@ def library(tmp_path, database):
 def tiny(tmp_path_factory):
     """A directory of tiny models: clip, naflex and qwen."""
     root = tmp_path_factory.mktemp("tiny")
-    subprocess.run([sys.executable, "-m", "tests.tiny", root], check=True, cwd=ROOT)
+    subprocess.run([sys.executable, "-m", "tests.support.tiny_models", root], check=True, cwd=ROOT)
     return root
 
 

@@ -10,12 +10,12 @@ from functools import partial
 import pytest
 import typer.main
 
-from benchmarks.page import chromium
-from service.cli.app import app
-from service.searching.questions import Listing
+from service.cli.commands import app
+from service.search.requests import Listing
 from service.settings import Settings
-from tests.manual import PAGES, examples, furnish, lines_of, run_in
-from tests.running import ROOT, answer, serving, wait_until_idle
+from tests.support.browser import chromium
+from tests.support.manual import PAGES, examples, furnish, lines_of, run_in
+from tests.support.running import ROOT, answer, serving, wait_until_idle
 
 COMMANDS = typer.main.get_command(app).commands
 # These need another machine, a key or many minutes. Other tests do what they do, on stand-ins.

@@ -17,9 +17,9 @@ import httpx
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from tests.clusters import end
-from tests.main_job import main_job
-from tests.running import ROOT, eventually
+from tests.support.dask_cluster import end
+from tests.support.main_job import main_job
+from tests.support.running import ROOT, eventually
 
 pytestmark = pytest.mark.system
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.running import LIKENESS, ROOT
+from tests.support.running import LIKENESS, ROOT
 
 pytestmark = pytest.mark.system
 
@@ -29,7 +29,7 @@ def addresses_tried(tmp_path, *line):
 
 
 def test_tuning_indexing_and_serving_address_only_our_own_server(tmp_path, album, indexed):
-    job = [sys.executable, "-m", "tests.main_job", LIKENESS, album, tmp_path / "library"]
+    job = [sys.executable, "-m", "tests.support.main_job", LIKENESS, album, tmp_path / "library"]
     tried = addresses_tried(tmp_path, *job)
     url = re.search(r"http://([\d.]+):(\d+)", (tmp_path / "library.log").read_text())
     assert tried == {(url[1], int(url[2]))}

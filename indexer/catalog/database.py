@@ -18,8 +18,8 @@ from sqlalchemy import (
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from indexer.catalog.engines import engine_for, is_postgresql
-from indexer.catalog.migrating import migrate
-from indexer.catalog.tables import library
+from indexer.catalog.format_upgrade import migrate
+from indexer.catalog.schema import library
 from indexer.errors import UnavailableError
 
 T = TypeVar("T")

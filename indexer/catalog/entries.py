@@ -8,19 +8,20 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from indexer.catalog.database import chunks, state_of, under
-from indexer.catalog.photos import FACTS, TOLD
-from indexer.catalog.tables import entries, files, folders, items, numbers, photos
+from indexer.catalog.photos import FACTS, RESOLVED
+from indexer.catalog.schema import entries, files, folders, items, numbers, photos
 from indexer.catalog.terms import fact_terms, number_in, value_term, words_in
 from indexer.catalog.vectors import key_of
-from indexer.photos.facts import Facts
-from indexer.photos.places import point_at
-from indexer.photos.sidecars import Told, told, words_among
+from indexer.media.embedded_facts import Facts
+from indexer.media.fact_precedence import ResolvedFacts, resolve_facts
+from indexer.media.places import point_at
+from indexer.media.sidecars import words_among
 
 ENTRIES_VERSION = 1
 """Raise it when entries are derived differently, and each library derives them again."""
 
 _IDS: Any = bindparam("ids", expanding=True)
-_PHOTOS = select(photos.c.id, key_of(photos.c.id), *FACTS, *TOLD).where(photos.c.id.in_(_IDS))
+_PHOTOS = select(photos.c.id, key_of(photos.c.id), *FACTS, *RESOLVED).where(photos.c.id.in_(_IDS))
 _HOLDERS = (
     select(files.c.photo_id, files.c.path, files.c.hints, items.c.key, items.c.metadata)
     .outerjoin(items, items.c.path == files.c.path)
@@ -29,7 +30,7 @@ _HOLDERS = (
 _THEIRS = entries.c.photo_id.in_(_IDS)
 
 
-def describe(db: Connection, photo_ids: Sequence[str]) -> None:
+def rebuild_entries(db: Connection, photo_ids: Sequence[str]) -> None:
     """Call it whenever a photo's files or items have changed."""
     if not photo_ids:
         return
@@ -42,10 +43,10 @@ def describe(db: Connection, photo_ids: Sequence[str]) -> None:
         changed, new, new_numbers = [], [], list[dict[str, Any]]()
         for photo_id, key, *values in db.execute(_PHOTOS, {"ids": ids}):
             facts = Facts(*values[: len(FACTS)])
-            shown = told(facts, [it.hints for it in holders[photo_id] if it.hints])
-            if shown != Told(*values[len(FACTS) :]):
+            shown = resolve_facts(facts, [it.hints for it in holders[photo_id] if it.hints])
+            if shown != ResolvedFacts(*values[len(FACTS) :]):
                 changed.append(
-                    {"photo": photo_id} | {f"told_{k}": v for k, v in vars(shown).items()}
+                    {"photo": photo_id} | {f"resolved_{k}": v for k, v in vars(shown).items()}
                 )
             for holder in holders[photo_id]:
                 last += 1
@@ -69,9 +70,9 @@ def describe(db: Connection, photo_ids: Sequence[str]) -> None:
                 db.execute(statement, rows)
 
 
-def describe_under(db: Connection, directory: str) -> None:
+def rebuild_entries_under(db: Connection, directory: str) -> None:
     query = select(files.c.photo_id).where(under(files.c.path, directory))
-    describe(db, [photo_id for photo_id in db.scalars(query) if photo_id])
+    rebuild_entries(db, [photo_id for photo_id in db.scalars(query) if photo_id])
 
 
 def follow_space(db: Connection) -> None:
@@ -79,7 +80,7 @@ def follow_space(db: Connection) -> None:
     db.execute(update(entries).values(key=key_of(entries.c.photo_id)))
 
 
-def _entry(facts: Facts, shown: Told, holder: Any, name: list[str]) -> dict[str, Any]:
+def _entry(facts: Facts, shown: ResolvedFacts, holder: Any, name: list[str]) -> dict[str, Any]:
     """Has no word of the photo's other files and items, which may be another tenant's."""
     values = {field: it for field, it in (holder.metadata or {}).items() if it is not None}
     written = [*facts.words, *words_among(holder.hints or {}), holder.key or ""]

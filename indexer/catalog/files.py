@@ -8,10 +8,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
 from indexer.catalog.database import chunks, count_rows, under, upsert
-from indexer.catalog.entries import describe
-from indexer.catalog.tables import entries, files
+from indexer.catalog.entries import rebuild_entries
+from indexer.catalog.schema import entries, files
 from indexer.catalog.vectors import key_of, refresh_live
-from indexer.photos.sidecars import Hints
+from indexer.media.sidecars import Hints
 
 
 @dataclass(frozen=True)
@@ -139,4 +139,4 @@ def count_failed_files(db: Connection) -> int:
 
 def _follow_files(db: Connection, photo_ids: Sequence[str]) -> None:
     refresh_live(db, photo_ids)
-    describe(db, photo_ids)
+    rebuild_entries(db, photo_ids)

@@ -23,8 +23,8 @@ from sqlalchemy import (
 from indexer.catalog import terms
 from indexer.catalog.database import under
 from indexer.catalog.engines import is_postgresql
-from indexer.catalog.tables import entries, numbers
-from indexer.photos.places import EARTH_KM, point_at
+from indexer.catalog.schema import entries, numbers
+from indexer.media.places import EARTH_KM, point_at
 
 Comparison = Literal["<", "<=", ">", ">="]
 

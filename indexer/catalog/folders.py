@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, delete, select, update
 
 from indexer.catalog.database import chunks, under, upsert
-from indexer.catalog.tables import directories, folders
+from indexer.catalog.schema import directories, folders
 
 
 @dataclass(frozen=True)
 class Folder:
     path: str
     online: bool
-    may_leave: bool
+    remote_allowed: bool
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ def all_folders(db: Connection) -> list[Folder]:
     return [Folder(*row) for row in db.execute(select(folders).order_by(folders.c.path))]
 
 
-def add_folder(db: Connection, path: str, may_leave: bool) -> None:
-    upsert(db, folders, [{"path": path, "online": True, "may_leave": may_leave}])
+def add_folder(db: Connection, path: str, remote_allowed: bool) -> None:
+    upsert(db, folders, [{"path": path, "online": True, "remote_allowed": remote_allowed}])
 
 
 def set_folder_online(db: Connection, path: str, online: bool) -> None:

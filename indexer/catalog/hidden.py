@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, exists, select
 
 from indexer.catalog.database import upsert
-from indexer.catalog.tables import files, hidden, photos
+from indexer.catalog.schema import files, hidden, photos
 from indexer.catalog.vectors import refresh_live
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, select
 
 from indexer.catalog.database import chunks, count_rows, upsert
-from indexer.catalog.entries import describe
+from indexer.catalog.entries import rebuild_entries
 from indexer.catalog.files import photos_at
 from indexer.catalog.photos import Item
-from indexer.catalog.tables import files, items
+from indexer.catalog.schema import files, items
 from indexer.catalog.vectors import key_of
 from indexer.errors import NotFoundError
 
@@ -38,7 +38,7 @@ def change_items(db: Connection, new: Sequence[Item], gone: Sequence[str] = ()) 
     upsert(db, items, [vars(item) for item in new])
     for chunk in chunks(gone):
         db.execute(delete(items).where(items.c.key.in_(chunk)))
-    describe(db, list(photos_at(db, [*before, *(item.path for item in new)]).values()))
+    rebuild_entries(db, list(photos_at(db, [*before, *(item.path for item in new)]).values()))
     return sorted(set(before) - named_by_items(db, before))
 
 

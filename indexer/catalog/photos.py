@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, exists, func, select
 
 from indexer.catalog.database import chunks, count_rows, under, upsert
-from indexer.catalog.tables import files, hidden, items, photos, vectors
+from indexer.catalog.schema import files, hidden, items, photos, vectors
 from indexer.catalog.vectors import NOT_LIVE
-from indexer.photos.facts import Facts
-from indexer.photos.sidecars import Told
+from indexer.media.embedded_facts import Facts
+from indexer.media.fact_precedence import ResolvedFacts
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Photo:
     id: str
     pixel_id: str
     facts: Facts
-    told: Told
+    resolved: ResolvedFacts
     paths: list[str]
     """Reachable files first."""
 
@@ -40,9 +40,9 @@ class Photo:
 
 
 FACTS = [photos.c[field.name] for field in fields(Facts)]
-TOLD = [photos.c[f"told_{field.name}"] for field in fields(Told)]
+RESOLVED = [photos.c[f"resolved_{field.name}"] for field in fields(ResolvedFacts)]
 _WITH_FILES = (
-    select(photos.c.id, photos.c.pixel_id, files.c.path, files.c.online, *FACTS, *TOLD)
+    select(photos.c.id, photos.c.pixel_id, files.c.path, files.c.online, *FACTS, *RESOLVED)
     .add_columns(items.c.key, items.c.metadata)
     .join(files, files.c.photo_id == photos.c.id)
     .outerjoin(items, items.c.path == files.c.path)
@@ -61,7 +61,7 @@ def photos_by_id(db: Connection, ids: Sequence[str], with_hidden: bool = False) 
         rows = db.execute(_WITH_FILES if with_hidden else _SHOWN_WITH_FILES, {"ids": chunk})
         for photo_id, pixel_id, path, online, *values, key, metadata in rows:
             if photo_id not in found:
-                own, shown = Facts(*values[: len(FACTS)]), Told(*values[len(FACTS) :])
+                own, shown = Facts(*values[: len(FACTS)]), ResolvedFacts(*values[len(FACTS) :])
                 found[photo_id] = Photo(photo_id, pixel_id, own, shown, [path], set(), [])
             photo = found[photo_id]
             if path != photo.paths[-1]:

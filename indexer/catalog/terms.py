@@ -11,7 +11,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
-from indexer.photos.facts import Facts
+from indexer.media.embedded_facts import Facts
 
 Value = str | int | float | bool | None
 Shape = Literal["landscape", "portrait", "square", "panorama"]

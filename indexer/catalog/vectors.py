@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 from indexer.catalog.database import THIS_REVISION, chunks, insert_into
-from indexer.catalog.tables import files, hidden, library, vectors
+from indexer.catalog.schema import files, hidden, library, vectors
 
 _STORED = np.dtype("<f2")
 NOT_LIVE = text("NOT live")  # Spelt as its index is, or SQLite would not use that.

@@ -11,7 +11,7 @@ from PIL import Image
 
 from indexer.encoders.protocol import Encoder, Pixels, Vectors, unit
 from indexer.errors import LikenessError, UnavailableError, missing_extra
-from indexer.photos.fitting import Fit
+from indexer.media.preprocessing import Fit
 
 log = logging.getLogger(__name__)
 

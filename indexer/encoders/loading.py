@@ -8,16 +8,16 @@ from filelock import FileLock
 from pebble import ProcessExpired
 from safetensors.numpy import load_file
 
-from indexer.encoders import isolated
 from indexer.encoders.batching import Batching
 from indexer.encoders.gemini import GeminiEncoder
-from indexer.encoders.isolated import IsolatedEncoder
 from indexer.encoders.protocol import Encoder
 from indexer.encoders.sources import GEMINI, TRAINED, Source, read_trained
+from indexer.encoders.torch import isolated
+from indexer.encoders.torch.isolated import IsolatedEncoder
 from indexer.encoders.wrappers import ADAPTER, Adapted, Shortened
 from indexer.errors import LikenessError, UnavailableError
-from indexer.machine import gpu_device
-from indexer.processes import close_pool, process_pool
+from indexer.system.processes import close_pool, process_pool
+from indexer.system.resources import gpu_device
 
 log = logging.getLogger(__name__)
 
@@ -80,17 +80,22 @@ def _exported(source: Source, cache: Path, workers: int | None) -> Encoder | Non
     """The tuned path, if this machine has an export that OpenVINO runs rightly."""
     if find_spec("openvino") is None:
         return None
-    from indexer.encoders.tuned.encoder import TORCH, TunedEncoder, export_directory, manifest_of
+    from indexer.encoders.openvino.runtime import (
+        TORCH,
+        OpenVinoEncoder,
+        export_directory,
+        manifest_of,
+    )
 
     directory = export_directory(cache, source)
     manifest = manifest_of(directory)
     if manifest is None or TORCH in manifest["formats"].values():
         return None
-    return TunedEncoder(directory, manifest, workers)
+    return OpenVinoEncoder(directory, manifest, workers)
 
 
 def _export(source: Source, cache: Path) -> None:
-    from indexer.encoders.tuned.encoder import export_directory, manifest_of
+    from indexer.encoders.openvino.runtime import export_directory, manifest_of
 
     directory = export_directory(cache, source)
     directory.parent.mkdir(parents=True, exist_ok=True)
@@ -114,6 +119,6 @@ def _export(source: Source, cache: Path) -> None:
 
 
 def _export_with_torch(model: Path, directory: Path) -> dict[str, str]:
-    from indexer.encoders.tuned.export import export
+    from indexer.encoders.openvino.export import export
 
     return export(model, directory)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.photos.fitting import Fit
+from indexer.media.preprocessing import Fit
 
 Pixels = NDArray[np.uint8]
 """An upright sRGB picture, as rows by columns by three."""

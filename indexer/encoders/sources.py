@@ -10,7 +10,7 @@ from typing import Any
 
 from indexer.encoders.hub import DEFAULT_ENCODER, DEFAULT_REVISION, fetch
 from indexer.errors import LikenessError
-from indexer.flushing import flush
+from indexer.system.atomic_write import flush
 
 GEMINI = "gemini:"
 TRAINED = "likeness.json"

@@ -66,7 +66,7 @@ class Shortened(Wrapper):
         return unit(self._base.embed_together(text, picture)[: self.dimensions])
 
 
-class Remembering(Wrapper):
+class CachedEncoder(Wrapper):
     """Embeds a repeated query or label once. The memory is this encoder's alone."""
 
     def __init__(self, base: Encoder) -> None:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexer.encoders.protocol import Vectors
-from indexer.flushing import replacing
+from indexer.system.atomic_write import replacing
 
 Keys = NDArray[np.int64]
 Stored = NDArray[np.float16]

@@ -14,14 +14,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from indexer.datasets.captioned_files import Pair, ending_in, read_pairs
 from indexer.encoders.protocol import canonical
 from indexer.errors import LikenessError
+from indexer.ingest.directory_listing import photo_files_under
 from indexer.library import Library
-from indexer.pairs import Pair, ending_in, read_pairs
-from indexer.scanning.listing import photo_files_under
-from indexer.stamps import photo_id_of
-from indexer.training.pictures import Pictures
+from indexer.system.fingerprints import photo_id_of
 from indexer.training.recipes import Recipe
+from indexer.training.training_set import Pictures
 
 log = logging.getLogger(__name__)
 

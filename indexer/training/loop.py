@@ -15,9 +15,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from indexer.encoders.weights import best_device
+from indexer.encoders.space_id import best_device
 from indexer.errors import LikenessError
-from indexer.jobs import Watcher
+from indexer.jobs.progress import ProgressCallback
 from indexer.training import losses
 from indexer.training.examples import Examples
 from indexer.training.recipes import Recipe
@@ -88,7 +88,12 @@ class Learner(nn.Module):
 
 
 def fit(
-    towers: Towers, examples: Examples, recipe: Recipe, checkpoint: Path, run: str, watch: Watcher
+    towers: Towers,
+    examples: Examples,
+    recipe: Recipe,
+    checkpoint: Path,
+    run: str,
+    watch: ProgressCallback,
 ) -> Learner:
     """Train, going on from the checkpoint if it is of the run with this fingerprint."""
     learner = Learner(towers, examples, recipe).to(best_device()).train()

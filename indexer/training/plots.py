@@ -9,7 +9,7 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from indexer.training.measuring import Measured
+from indexer.training.validation_metrics import Measured
 
 _POINTS = 2000
 _STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}

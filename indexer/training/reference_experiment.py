@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from indexer.encoders.small import SmallModel
+from indexer.encoders.torch.small import SmallModel
 from indexer.training.examples import FASHION_CLASSES
-from indexer.training.measuring import Measured
 from indexer.training.recipes import TEMPLATES
+from indexer.training.validation_metrics import Measured
 
 LEFT_OUT = "sneaker"
 

@@ -16,19 +16,19 @@ from PIL import Image
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.sources import TRAINED, Source
 from indexer.errors import LikenessError
-from indexer.jobs import Watcher
+from indexer.jobs.progress import ProgressCallback
 from indexer.library import Library
-from indexer.photos.fitting import Fit
-from indexer.reports import Gallery, Tile, write_report
+from indexer.media.preprocessing import Fit
+from indexer.reports.html_report import Gallery, Tile, write_report
 from indexer.training import recipes, reference_experiment
 from indexer.training.examples import FASHION_SIDE, Examples, is_fashion, load_examples
 from indexer.training.loop import CHECKPOINT, Learner, fit
-from indexer.training.measuring import Measured, measure
 from indexer.training.plots import plots
 from indexer.training.recipes import Recipe
 from indexer.training.towers import BothSides, FromNothing, TextSide, Towers
+from indexer.training.validation_metrics import Measured, measure
 
-Progress = Callable[[str], AbstractContextManager[Watcher]]
+Progress = Callable[[str], AbstractContextManager[ProgressCallback]]
 
 _FASHION_FOR_PRETRAINED = 1000
 _MOST_EPOCHS = 60
@@ -59,12 +59,12 @@ class _Outcome:
     """Before and after, for each split. The last is the final word."""
 
 
-def train(library: Library, plan: Plan, progress: Progress) -> dict[str, Any]:
+def train(library: Library, plan: Plan, progress_bar: Progress) -> dict[str, Any]:
     """Returns what it writes to `metrics.json`."""
     start = time.monotonic()
     _check(plan)
     plan.out.mkdir(parents=True, exist_ok=True)
-    outcome = _learn(library, plan, progress, plan.out / CHECKPOINT)
+    outcome = _learn(library, plan, progress_bar, plan.out / CHECKPOINT)
     learner, recipe = outcome.learner, outcome.recipe
     metrics: dict[str, Any] = {
         split: {
@@ -77,7 +77,9 @@ def train(library: Library, plan: Plan, progress: Progress) -> dict[str, Any]:
     }
     if plan.reference and isinstance(learner.towers, FromNothing):
         second = replace(plan, leave_out=(reference_experiment.LEFT_OUT,))
-        without = _learn(library, second, progress, plan.out / ".second-run").measured["test"][1]
+        without = _learn(library, second, progress_bar, plan.out / ".second-run").measured["test"][
+            1
+        ]
         metrics["reference experiment"] = reference_experiment.table(
             learner.towers.model, learner.history, *outcome.measured["test"], without
         )
@@ -110,7 +112,7 @@ def _check(plan: Plan) -> None:
         raise LikenessError("--tune-pictures needs --from with a CLIP, SigLIP or SigLIP 2 model.")
 
 
-def _learn(library: Library, plan: Plan, progress: Progress, checkpoint: Path) -> _Outcome:
+def _learn(library: Library, plan: Plan, progress_bar: Progress, checkpoint: Path) -> _Outcome:
     recipe, fashion = _recipe(plan), is_fashion(plan.pairs)
     limit = plan.limit or (_FASHION_FOR_PRETRAINED if fashion and plan.base else None)
     examples = load_examples(library, plan.pairs, recipe, limit, plan.leave_out)
@@ -118,7 +120,7 @@ def _learn(library: Library, plan: Plan, progress: Progress, checkpoint: Path) -
         enough = max(_LEAST_STEPS, _MOST_EPOCHS * len(examples.training) // recipe.batch)
         recipe = replace(recipe, steps=min(recipe.steps, enough))
     torch.manual_seed(recipe.seed)
-    with progress("Reading") as watch:
+    with progress_bar("Reading") as watch:
         towers = _towers(library, plan, examples, recipe, watch)
     if any(not 0 < length < towers.dimensions for length in recipe.matryoshka):
         raise LikenessError(f"Each --matryoshka length must be below {towers.dimensions}.")
@@ -127,7 +129,7 @@ def _learn(library: Library, plan: Plan, progress: Progress, checkpoint: Path) -
     before = {name: measure(towers, examples, pairs) for name, pairs in splits.items()}
     about = (recipe, plan.base, plan.tune_pictures, examples.captions, examples.pictures.ids)
     run = hashlib.sha256(repr(about).encode() + examples.training.numpy().tobytes()).hexdigest()
-    with progress("Training") as watch:
+    with progress_bar("Training") as watch:
         learner = fit(towers, examples, recipe, checkpoint, run, watch)
     measured = {name: (before[name], measure(towers, examples, it)) for name, it in splits.items()}
     return _Outcome(examples, recipe, learner, measured)
@@ -147,7 +149,7 @@ def _recipe(plan: Plan) -> Recipe:
 
 
 def _towers(
-    library: Library, plan: Plan, examples: Examples, recipe: Recipe, watch: Watcher
+    library: Library, plan: Plan, examples: Examples, recipe: Recipe, watch: ProgressCallback
 ) -> Towers:
     if plan.base is None:
         return FromNothing(examples, recipe, plan.reference, watch)

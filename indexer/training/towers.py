@@ -14,12 +14,12 @@ from torchvision.transforms import v2
 
 from indexer.encoders.loading import BASE
 from indexer.encoders.protocol import Encoder
-from indexer.encoders.reference import ReferenceEncoder
-from indexer.encoders.small import Shape, SmallModel, words_of
 from indexer.encoders.sources import Source, resolve, write_trained
+from indexer.encoders.torch.reference import ReferenceEncoder
+from indexer.encoders.torch.small import Shape, SmallModel, words_of
 from indexer.encoders.wrappers import ADAPTER
-from indexer.jobs import Watcher
-from indexer.photos.fitting import Fit
+from indexer.jobs.progress import ProgressCallback
+from indexer.media.preprocessing import Fit
 from indexer.training.examples import Examples
 from indexer.training.recipes import Recipe
 
@@ -52,7 +52,9 @@ class Towers(nn.Module, ABC):
 
 
 class FromNothing(Towers):
-    def __init__(self, examples: Examples, recipe: Recipe, reference: bool, watch: Watcher) -> None:
+    def __init__(
+        self, examples: Examples, recipe: Recipe, reference: bool, watch: ProgressCallback
+    ) -> None:
         super().__init__()
         pixels = examples.pictures.all_pixels(Fit("squash", recipe.side), watch)
         self._pixels = torch.from_numpy(pixels).permute(0, 3, 1, 2)
@@ -91,7 +93,9 @@ class FromNothing(Towers):
 class TextSide(Towers):
     """Learns `t + R t` for each text vector `t`. Pictures keep their vectors, and their space."""
 
-    def __init__(self, examples: Examples, base: Encoder, source: Source, watch: Watcher) -> None:
+    def __init__(
+        self, examples: Examples, base: Encoder, source: Source, watch: ProgressCallback
+    ) -> None:
         super().__init__()
         self._source = source
         self.dimensions, self.start_scale = base.dimensions, base.scale
@@ -129,7 +133,9 @@ class TextSide(Towers):
 class BothSides(TextSide):
     """Also tunes the picture tower's last blocks and head, which makes a new space."""
 
-    def __init__(self, examples: Examples, base: Encoder, source: Source, watch: Watcher) -> None:
+    def __init__(
+        self, examples: Examples, base: Encoder, source: Source, watch: ProgressCallback
+    ) -> None:
         super().__init__(examples, base, source, watch)
         self._files = examples.pictures
         self._reference = ReferenceEncoder(source.files())

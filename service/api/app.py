@@ -11,20 +11,20 @@ from starlette.middleware.cors import CORSMiddleware
 
 from indexer.library import Library
 from service.api.guard import Guard
-from service.api.limits import LARGEST_JSON, ExplainLimits
-from service.api.monitoring import Metrics, Monitor
 from service.api.problems import PROBLEMS, answer_errors_as_problems, document_problems
+from service.api.prometheus import Metrics, Monitor
+from service.api.request_limits import LARGEST_JSON, ExplainLimits
 from service.api.routes import (
-    duplicates,
-    embeddings,
-    evaluations,
-    items,
-    jobs,
-    page,
-    photos,
-    search,
+    duplicate_routes,
+    embedding_routes,
+    evaluation_routes,
+    item_routes,
+    job_routes,
+    page_routes,
+    photo_routes,
+    search_routes,
+    status_routes,
 )
-from service.api.routes import library as library_routes
 from service.settings import Settings
 
 _DESCRIPTION = """\
@@ -52,17 +52,17 @@ def create_app(library: Library, settings: Settings, ready: threading.Event) -> 
     app.state.library = library
     app.state.ready = ready
     for routes in (
-        search,
-        photos,
-        items,
-        jobs,
-        duplicates,
-        embeddings,
-        evaluations,
-        library_routes,
+        search_routes,
+        photo_routes,
+        item_routes,
+        job_routes,
+        duplicate_routes,
+        embedding_routes,
+        evaluation_routes,
+        status_routes,
     ):
         app.include_router(routes.router)
-    app.include_router(page.router)
+    app.include_router(page_routes.router)
     answer_errors_as_problems(app)
     document_problems(app)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_JSON)

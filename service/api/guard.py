@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from service.api.authentication import bears, has_cookie
 from service.api.problems import problem
-from service.api.tokens import bears, has_cookie
 from service.settings import Settings
 
 _SEARCHING = re.compile(

@@ -13,11 +13,11 @@ import uvicorn
 from indexer.errors import LikenessError
 from indexer.library import Library
 from service.api.app import create_app
+from service.api.authentication import kept_token
 from service.api.guard import is_loopback
-from service.api.tokens import kept_token
 from service.background.supervisor import Supervisor
 from service.console import say
-from service.searching.matching import PLAINEST
+from service.search.cutoff import PLAINEST
 from service.settings import Settings
 
 log = logging.getLogger(__name__)

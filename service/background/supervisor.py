@@ -8,10 +8,10 @@ from collections.abc import Callable
 from indexer.catalog.database import state_of
 from indexer.catalog.vectors import last_change
 from indexer.errors import LikenessError
-from indexer.jobs import live_jobs
+from indexer.jobs.leases import live_jobs
 from indexer.library import Library
-from indexer.processes import SPAWN
-from service.background.watching import Watcher
+from indexer.system.processes import SPAWN
+from service.background.watcher import Watcher
 from service.background.worker import group_new_photos, work
 from service.settings import Settings
 
@@ -32,7 +32,7 @@ class Supervisor:
         self._stopping = threading.Event()
         self._threads = [
             threading.Thread(target=self._repeat, args=[step], daemon=True)
-            for step in (self._watcher.tick, self._run_what_waits, library.tend_index)
+            for step in (self._watcher.tick, self._run_what_waits, library.compress_next_segment)
         ]
 
     def start(self) -> None:

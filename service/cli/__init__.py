@@ -9,6 +9,6 @@ def main() -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     # Imported here because every decoder process imports this module again, and needs none of it.
-    from service.cli.app import run
+    from service.cli.commands import run
 
     run()

@@ -11,7 +11,7 @@ from indexer.errors import LikenessError
 
 if TYPE_CHECKING:
     from indexer.encoders.sources import Source
-    from indexer.jobs import Turn
+    from indexer.jobs.progress import JobProgress
     from indexer.library import Library
     from service.settings import Settings
 
@@ -66,10 +66,10 @@ def open_library(directory: Path | None, **options: Any) -> "Library":
 
 
 @contextmanager
-def turn_at(library: "Library", kind: str, label: str) -> "Iterator[Turn]":
-    """Wait for the library's other work, then hold the turn and show its progress."""
-    from indexer.jobs import own_turn
-    from service.console import progress
+def job_with_progress(library: "Library", kind: str, label: str) -> "Iterator[JobProgress]":
+    """Wait for the library's other work, then run as a job and show its progress."""
+    from indexer.jobs.leases import run_as_job
+    from service.console import progress_bar
 
-    with progress(label) as watch, own_turn(library.catalog, kind, {}, watch) as turn:
-        yield turn
+    with progress_bar(label) as watch, run_as_job(library.catalog, kind, {}, watch) as progress:
+        yield progress

@@ -6,16 +6,7 @@ from itertools import islice
 
 from pydantic import BaseModel, Field
 
-from indexer.catalog.duplicates import dismissed_pairs, pair_of
-from indexer.catalog.photos import Photo
-from indexer.catalog.vectors import vector_of
-from indexer.errors import LikenessError
-from indexer.jobs import Failure, Watcher
-from indexer.library import Library
-from indexer.matching.sketch import Sketch, sketch_of
-from indexer.matching.verdict import Difference, Verdict
-from indexer.stamps import photo_id_of, printable
-from service.duplicates.judging import (
+from indexer.analysers.duplicates.pair_comparison import (
     CANDIDATES,
     Neighbours,
     Subject,
@@ -23,11 +14,21 @@ from service.duplicates.judging import (
     subject_of,
     verdict_of,
 )
+from indexer.analysers.duplicates.sketch import Sketch, sketch_of
+from indexer.analysers.duplicates.verdict import Difference, Verdict
+from indexer.catalog.duplicate_pairs import dismissed_pairs, pair_of
+from indexer.catalog.photos import Photo
+from indexer.catalog.vectors import vector_of
+from indexer.errors import LikenessError
+from indexer.jobs.progress import Failure, ProgressCallback
+from indexer.library import Library
+from indexer.system.fingerprints import photo_id_of
+from indexer.system.paths import printable
 from service.duplicates.report import Kind
-from service.pictures import GivenPicture
+from service.input_picture import InputPicture
 from service.schemas import Scored
-from service.searching.answering import selection_for
-from service.searching.questions import Filters
+from service.search.requests import Filters
+from service.search.searches import selection_for
 
 _NO_FILTERS = Filters()
 _ORDER = {"exact": 0, "copy": 1, "similar": 2}
@@ -44,7 +45,7 @@ class Matches(BaseModel):
     results: list[Match] = Field(description="Exact first, then copies, then similar photos.")
 
 
-def look_up(library: Library, picture: GivenPicture, filters: Filters = _NO_FILTERS) -> Matches:
+def look_up(library: Library, picture: InputPicture, filters: Filters = _NO_FILTERS) -> Matches:
     encoder = library.encoder()
     prepared = picture.prepared(library, encoder.fit)
     own_id = photo_id_of(picture.path)
@@ -85,14 +86,14 @@ def look_up(library: Library, picture: GivenPicture, filters: Filters = _NO_FILT
 
 
 def look_up_files(
-    library: Library, paths: Sequence[str], filters: Filters, watcher: Watcher
+    library: Library, paths: Sequence[str], filters: Filters, on_progress: ProgressCallback
 ) -> tuple[dict[str, Matches], list[Failure]]:
     """Each file's matches, and the files that hold no picture."""
     library.encoder()  # If this fails, it is no file's fault.
 
     def one(path: str) -> Matches | Failure:
         try:
-            return look_up(library, GivenPicture(path, "it"), filters)
+            return look_up(library, InputPicture(path, "it"), filters)
         except (LikenessError, OSError) as error:
             return Failure(printable(path), str(error))
 
@@ -103,5 +104,5 @@ def look_up_files(
                 failed.append(outcome)
             else:
                 found[path] = outcome
-            watcher(done, len(paths))
+            on_progress(done, len(paths))
     return found, failed

@@ -9,14 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from indexer.analysers.duplicates.enlargement import SURE
+from indexer.analysers.duplicates.verdict import Verdict
 from indexer.catalog.files import files_of
 from indexer.catalog.photos import Photo
 from indexer.library import Library
-from indexer.matching.padding import SURE
-from indexer.matching.verdict import Verdict
-from indexer.photos.formats import RAW
-from indexer.photos.traits import Trait
-from indexer.stamps import holds, stamp_of
+from indexer.media.formats import RAW
+from indexer.media.traits import Trait
+from indexer.system.fingerprints import file_matches, stamp_of
 
 # Files beside a photo that belong to it: a Live Photo's video, and editors' and exporters' notes.
 _COMPANIONS = (".mov", ".mp4", ".xmp", ".aae", ".json", ".supplemental-metadata.json")
@@ -55,7 +55,7 @@ def files_on_disk(
         records = files_of(db, photo.id)
     names: dict[tuple[int, str], list[str]] = defaultdict(list)
     for record in records:
-        if _inside(record.path, within, True) and holds(record.path, record.stamp, photo.id):
+        if _inside(record.path, within, True) and file_matches(record.path, record.stamp, photo.id):
             with suppress(OSError):
                 status = os.stat(record.path)
                 # Not the device: one share that is mounted twice has two.
@@ -95,8 +95,8 @@ def adds_nothing(copy: Photo, keeper: Photo, verdict: Verdict) -> bool:
         return False
     if Trait.FRAMES in theirs.traits or _NOT_COMPARED.intersection(ours.traits):
         return False
-    if verdict.padded < 0 or (
-        ours.width * ours.height > theirs.width * theirs.height and verdict.padded != SURE
+    if verdict.enlargement < 0 or (
+        ours.width * ours.height > theirs.width * theirs.height and verdict.enlargement != SURE
     ):
         return False
     if Trait.PALETTE in theirs.traits and Trait.PALETTE not in ours.traits:

@@ -9,17 +9,17 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from indexer.analysers.duplicates.pair_comparison import differences_of
+from indexer.analysers.duplicates.verdict import Difference
 from indexer.catalog.database import state_of
-from indexer.catalog.duplicates import count_unexamined, pair_of, set_dismissed
+from indexer.catalog.duplicate_pairs import count_unexamined, pair_of, set_dismissed
 from indexer.catalog.photos import Photo, photo_ids_with_several_files, photos_by_id
 from indexer.catalog.vectors import vector_of
 from indexer.errors import LikenessError
-from indexer.folders import folder_at
+from indexer.ingest.watched_folders import folder_at
 from indexer.library import Library
-from indexer.matching.verdict import Difference
-from indexer.stamps import printable
-from service.duplicates.grouping import Grouping, Star
-from service.duplicates.judging import differences_of
+from indexer.system.paths import printable
+from service.duplicates.groups import Grouping, Star
 from service.duplicates.redundancy import DiskFile, adds_nothing, files_on_disk, spare
 from service.schemas import Depth, Question, Scored
 

@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from indexer.catalog.files import all_photo_paths
 from indexer.catalog.items import photos_by_key
+from indexer.datasets.captioned_files import Pair, ending_in
 from indexer.encoders.protocol import canonical
 from indexer.errors import LikenessError
 from indexer.library import Library
-from indexer.pairs import Pair, ending_in
-from indexer.stamps import photo_id_of
-from service.evaluation.evaluating import LabelledQuery, not_in_library
+from indexer.system.fingerprints import photo_id_of
+from service.evaluation.scoring import LabelledQuery, not_in_library
 
 
 def queries_from(library: Library, pairs: Sequence[Pair]) -> list[LabelledQuery]:

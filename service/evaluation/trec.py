@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from indexer.datasets.csv_tables import Row, lines_of
 from indexer.errors import LikenessError
-from indexer.tables import Row, lines_of
-from service.evaluation.evaluating import LabelledQuery, Ranking, Topic
+from service.evaluation.scoring import LabelledQuery, Ranking, Topic
 
 
 def read_qrels(qrels: Path, topics: Path) -> dict[str, LabelledQuery]:

@@ -4,9 +4,9 @@ import pytest
 
 from indexer.errors import LikenessError, NotFoundError
 from indexer.library import Library
-from indexer.stamps import photo_id_of
-from tests.running import index
-from tests.samples import save
+from indexer.system.fingerprints import photo_id_of
+from tests.support.running import index
+from tests.support.samples import save
 
 
 def test_the_directory_is_private_even_if_it_was_there(tmp_path):

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from indexer.encoders.protocol import Pixels, Vectors
-from indexer.photos.fitting import Fit
-from indexer.photos.preparing import prepare
+from indexer.media.preparation import prepare
+from indexer.media.preprocessing import Fit
 
 _SAMPLES = Path(__file__).parent
 _MEAN_COSINE = 0.998

@@ -7,12 +7,12 @@ import time
 import pytest
 from sqlalchemy import select
 
-from indexer.catalog.tables import metadata
+from indexer.catalog.schema import metadata
 from indexer.library import Library
 from service.settings import Settings
-from tests.edits import jpeg
-from tests.running import ROOT, answer, eventually, finished, refusal, serving, use_encoder
-from tests.samples import photo
+from tests.support.edits import jpeg
+from tests.support.running import ROOT, answer, eventually, finished, refusal, serving, use_encoder
+from tests.support.samples import photo
 
 pytestmark = pytest.mark.system
 

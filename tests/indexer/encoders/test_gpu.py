@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from indexer.encoders.batching import Batching
-from indexer.encoders.isolated import REFERENCE, IsolatedEncoder
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.sources import DEFAULT, resolve
-from indexer.photos.preparing import prepare
+from indexer.encoders.torch.isolated import REFERENCE, IsolatedEncoder
+from indexer.media.preparation import prepare
 from service.settings import Settings
-from tests.running import index
-from tests.samples import photo, save
+from tests.support.running import index
+from tests.support.samples import photo, save
 
 
 def on_device(monkeypatch, device):

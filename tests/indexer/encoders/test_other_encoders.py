@@ -9,16 +9,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from indexer.encoders.isolated import REFERENCE, IsolatedEncoder
 from indexer.encoders.loading import load_encoder
+from indexer.encoders.openvino.runtime import OpenVinoEncoder
 from indexer.encoders.sources import resolve
-from indexer.encoders.tuned.encoder import TunedEncoder
-from indexer.encoders.wrappers import Remembering
+from indexer.encoders.torch.isolated import REFERENCE, IsolatedEncoder
+from indexer.encoders.wrappers import CachedEncoder
 from indexer.errors import LikenessError
-from indexer.photos.preparing import prepare
+from indexer.media.preparation import prepare
 from service.settings import Settings
-from tests.running import answer, command, refusal
-from tests.samples import CAPTIONS, save
+from tests.support.running import answer, command, refusal
+from tests.support.samples import CAPTIONS, save
 
 TEXTS = ["a Cat", "it's 5 o'clock, isn't it?", "long " * 100]
 
@@ -37,7 +37,7 @@ def pixels(encoder, folder):
 @pytest.mark.parametrize("family", ["clip", "naflex"])
 def test_a_family_runs_tuned_with_its_own_preprocessing(tiny, tmp_path, family):
     with loaded(tiny / family) as ours, closing(IsolatedEncoder(REFERENCE, tiny / family)) as plain:
-        assert isinstance(ours, TunedEncoder)
+        assert isinstance(ours, OpenVinoEncoder)
         pictures = ours.embed_pictures(pixels(ours, tmp_path)) * np.load(tiny / f"{family}.npy")
         assert pictures.sum(1).min() > 0.998
         assert (ours.embed_texts(TEXTS) * plain.embed_texts(TEXTS)).sum(1).min() > 0.998
@@ -46,7 +46,7 @@ def test_a_family_runs_tuned_with_its_own_preprocessing(tiny, tmp_path, family):
 @pytest.mark.system
 def test_the_first_siglip_runs_tuned_and_finds_photos(tmp_path):
     with loaded("google/siglip-base-patch16-224") as encoder:
-        assert isinstance(encoder, TunedEncoder)
+        assert isinstance(encoder, OpenVinoEncoder)
         pictures = encoder.embed_pictures(pixels(encoder, tmp_path))
         best = (
             encoder.embed_texts([f"{it.title()}!" for it in CAPTIONS.values()]) @ pictures.T
@@ -74,7 +74,7 @@ def test_an_encoder_that_was_not_trained_for_it_is_not_shortened(tiny):
 
 def test_repeated_texts_are_embedded_once(tiny, monkeypatch):
     with loaded(tiny / "clip") as base:
-        encoder, expected = Remembering(base), base.embed_texts(["b", "a", "b"])
+        encoder, expected = CachedEncoder(base), base.embed_texts(["b", "a", "b"])
         encoder.embed_texts(["a", "b"])
         monkeypatch.setattr(base, "embed_texts", None)
         assert np.array_equal(encoder.embed_texts(["b", "a", "b"]), expected)

@@ -9,18 +9,18 @@ from hypothesis import strategies as st
 
 from indexer.catalog.files import FileRecord, remove_files, store_files
 from indexer.catalog.filters import EVERYTHING, Filter
-from indexer.catalog.selecting import Selection
+from indexer.catalog.selection import Selection
 from indexer.catalog.vectors import store_vectors
 from indexer.encoders.protocol import unit
 from indexer.library import Library
-from tests.made_up import SPACE, add_photos, name
+from tests.support.synthetic_photos import SPACE, add_photos, name
 
 # Small whole numbers are exact in float16 and tie often.
 WHOLE = np.random.default_rng(0).integers(-1, 2, (30, 4)).astype(np.float32)
 
 
 def segments_of(monkeypatch, size):
-    for module in ("indexer.index.index", "indexer.library"):
+    for module in ("indexer.index.vector_index", "indexer.library"):
         monkeypatch.setattr(f"{module}.SEGMENT_KEYS", size)
 
 
@@ -40,8 +40,8 @@ def ids(hits):
     return [hit.photo_id for hit in hits]
 
 
-def tend(library):
-    return len(list(iter(library.tend_index, False)))
+def compress_next_segment(library):
+    return len(list(iter(library.compress_next_segment, False)))
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -67,7 +67,7 @@ def test_a_compressed_index_ranks_as_the_flat_one_under_any_filter(library, monk
     add_photos(library, vectors, path=lambda n: f"/{folders[n]}/{n}")
     queries = [*vectors[:200:25], *unit(np.random.default_rng(1).standard_normal((8, 32), "f"))]
     flat = [ranked(library, query, 13_000) for query in queries]
-    assert (tend(library), len(list(library.directory.rglob("*.codes")))) == (3, 3)
+    assert (compress_next_segment(library), len(list(library.directory.rglob("*.codes")))) == (3, 3)
     for query, whole in zip(queries, flat, strict=True):
         assert [it.score for it in whole] == pytest.approx(np.sort(vectors @ query)[::-1], abs=1e-5)
         assert ranked(library, query, 100) == whole[:100]
@@ -104,7 +104,7 @@ def test_searches_go_on_while_the_index_grows_and_changes_its_kind(library, monk
     try:
         for start in range(10, 7000, 699):
             add_photos(library, vectors[start : start + 699], start)
-            tend(library)
+            compress_next_segment(library)
             assert ids(ranked(library, vectors[start], 1)) == [name(start)]
         assert searcher.is_alive()
     finally:
@@ -114,7 +114,10 @@ def test_searches_go_on_while_the_index_grows_and_changes_its_kind(library, monk
     files = {it: it.stat().st_mtime_ns for it in library.directory.rglob("*.codes")}
     with library.catalog.write() as db:
         remove_files(db, ["/3"])
-    assert (tend(library), name(3) in ids(ranked(library, vectors[3], 5))) == (0, False)
+    assert (compress_next_segment(library), name(3) in ids(ranked(library, vectors[3], 5))) == (
+        0,
+        False,
+    )
     assert (len(files), all(it.stat().st_mtime_ns == at for it, at in files.items())) == (3, True)
 
 
@@ -123,7 +126,7 @@ def test_searches_go_on_while_the_index_grows_and_changes_its_kind(library, monk
 def test_a_file_that_was_cut_short_is_made_again(library, monkeypatch, ending, kept):
     segments_of(monkeypatch, 2100)
     add_photos(library, vectors := clustered(2200))
-    tend(library)
+    compress_next_segment(library)
     before = ranked(library, vectors[2098], 50)
     (file,) = library.directory.rglob(f"*.{ending}")
     whole = file.read_bytes()
@@ -131,7 +134,7 @@ def test_a_file_that_was_cut_short_is_made_again(library, monkeypatch, ending, k
     file.write_bytes(whole[: int(kept * len(whole))])
     with Library(library.directory, library.model_cache) as again:
         assert ranked(again, vectors[2098], 50) == before
-        tend(again)
+        compress_next_segment(again)
     assert file.read_bytes() == whole
 
 
@@ -143,4 +146,4 @@ def test_the_cache_of_a_catalog_that_was_since_restored_is_not_believed(tmp_path
             if directory == "restored":
                 shutil.copytree(tmp_path / "before/cache", library.directory / "cache")
             assert ids(ranked(library, vectors[9], 1)) == [name(9)]
-            assert tend(library) == 1
+            assert compress_next_segment(library) == 1

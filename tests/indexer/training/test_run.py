@@ -11,8 +11,8 @@ from indexer.training import loop
 from indexer.training.examples import load_examples
 from indexer.training.recipes import FROM_NOTHING
 from indexer.training.run import Plan, train
-from tests.running import answer, refusal
-from tests.samples import save
+from tests.support.running import answer, refusal
+from tests.support.samples import save
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 

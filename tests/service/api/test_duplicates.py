@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from tests import edits
-from tests.running import answer, command, eventually, serving, wait_until_idle
-from tests.samples import photo, save
+from tests.support import edits
+from tests.support.running import answer, command, eventually, serving, wait_until_idle
+from tests.support.samples import photo, save
 
 
 def look_up(client, content):

@@ -4,7 +4,7 @@ import numpy as np
 import openai
 import pytest
 
-from tests.running import answer
+from tests.support.running import answer
 
 
 @pytest.fixture

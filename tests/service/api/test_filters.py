@@ -9,8 +9,8 @@ from PIL import ExifTags, Image, ImageEnhance
 
 from indexer.library import Library
 from service.settings import Settings
-from tests.running import answer, index, refusal, serving, wait_until_idle
-from tests.samples import CAPTIONS, photo, save
+from tests.support.running import answer, index, refusal, serving, wait_until_idle
+from tests.support.samples import CAPTIONS, photo, save
 
 XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF
 xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description

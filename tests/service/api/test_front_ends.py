@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.running import index, refusal, serving
+from tests.support.running import index, refusal, serving
 
 SHOP = "https://shop.example"
 SEARCHING = {

@@ -12,9 +12,9 @@ import pytest
 
 from indexer.library import Library
 from service.settings import Settings
-from tests.edits import jpeg
-from tests.running import answer, eventually, finished, serving, use_encoder
-from tests.samples import photo
+from tests.support.edits import jpeg
+from tests.support.running import answer, eventually, finished, serving, use_encoder
+from tests.support.samples import photo
 
 CAT, CUP, ROCKET = (jpeg(photo(name)) for name in ("chelsea", "coffee", "rocket"))
 

@@ -3,12 +3,12 @@ import io
 
 import pytest
 
-from indexer.catalog.jobs import add_job
-from indexer.jobs import own_turn
-from service import jobs
-from tests.edits import jpeg
-from tests.running import eventually, finished, serving, wait_until_idle
-from tests.samples import photo, save
+from indexer.jobs.job_queue import add_job
+from indexer.jobs.leases import run_as_job
+from service.monitoring import job_status
+from tests.support.edits import jpeg
+from tests.support.running import eventually, finished, serving, wait_until_idle
+from tests.support.samples import photo, save
 
 
 def upload(client, *files):
@@ -62,7 +62,7 @@ def test_a_photo_in_a_folder_is_only_hidden_and_scans_stay_inside_folders(quick,
 
 
 def test_a_queued_upload_outlives_a_kill_and_a_cancelled_one_is_dropped(quick):
-    with own_turn(quick.catalog, "scan", {}), serving(quick.directory) as client:
+    with run_as_job(quick.catalog, "scan", {}), serving(quick.directory) as client:
         kept, dropped = (
             upload(client, (f"{it}.jpg", jpeg(photo(it)))) for it in ("chelsea", "coffee")
         )
@@ -88,10 +88,10 @@ def test_a_running_scan_can_be_cancelled(library, folder):
 
 def test_a_full_queue_refuses_more_work(library):
     with library.catalog.write() as db:
-        for _ in range(jobs.MOST_QUEUED):
+        for _ in range(job_status.MOST_QUEUED):
             add_job(db, "upload", {})
-    with pytest.raises(jobs.UnavailableError, match="waiting already"):
-        jobs.request_scan(library, None)
+    with pytest.raises(job_status.UnavailableError, match="waiting already"):
+        job_status.request_scan(library, None)
 
 
 @pytest.mark.parametrize(

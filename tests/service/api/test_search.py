@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from tests.samples import CAPTIONS, photo, save
+from tests.support.samples import CAPTIONS, photo, save
 
 
 def search(client, q, **options):

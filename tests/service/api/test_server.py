@@ -7,8 +7,8 @@ from fastapi.testclient import TestClient
 
 from service.api.app import create_app
 from service.settings import Settings
-from tests.running import answer, eventually, refusal, serving, wait_until_idle
-from tests.samples import photo, save
+from tests.support.running import answer, eventually, refusal, serving, wait_until_idle
+from tests.support.samples import photo, save
 
 
 def test_it_answers_while_indexing_and_sees_another_indexers_photos(tmp_path, folder):

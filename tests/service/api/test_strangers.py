@@ -12,9 +12,9 @@ import httpx
 import psutil
 import pytest
 
-from tests.edits import jpeg
-from tests.running import LIKENESS, answer, index, serving
-from tests.samples import photo, save
+from tests.support.edits import jpeg
+from tests.support.running import LIKENESS, answer, index, serving
+from tests.support.samples import photo, save
 
 
 def test_with_a_token_every_route_but_health_needs_it(quick, client, monkeypatch):

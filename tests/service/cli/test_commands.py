@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from tests.running import LIKENESS, answer, command, refusal
-from tests.samples import CAPTIONS, save
+from tests.support.running import LIKENESS, answer, command, refusal
+from tests.support.samples import CAPTIONS, save
 
 
 def test_index_reports_a_bad_file_and_exits_zero(tmp_path, folder):

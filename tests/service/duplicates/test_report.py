@@ -7,15 +7,15 @@ import pytest
 from PIL import ExifTags, Image, ImageOps
 from PIL.ExifTags import Base
 
-from indexer.jobs import own_turn
+from indexer.analysers.duplicates import candidates
+from indexer.jobs.leases import run_as_job
 from indexer.library import Library
-from indexer.stamps import photo_id_of
-from service.duplicates import examining
+from indexer.system.fingerprints import photo_id_of
 from service.duplicates.report import ReportPage, dismiss, report_page
 from service.settings import Settings
-from tests.edits import scaled
-from tests.running import answer, index
-from tests.samples import DATA, photo, save
+from tests.support.edits import scaled
+from tests.support.running import answer, index
+from tests.support.samples import DATA, photo, save
 
 
 def camera(taken="2020:03:14 10:00:00", **more):
@@ -27,8 +27,8 @@ def camera(taken="2020:03:14 10:00:00", **more):
 
 def update(library, *folders):
     index(library, *folders)
-    with own_turn(library.catalog, "grouping", {}) as turn:
-        examining.examine(library, turn)
+    with run_as_job(library.catalog, "grouping", {}) as progress:
+        candidates.examine(library, progress)
 
 
 def groups(library, **options):
@@ -151,8 +151,8 @@ def test_groups_do_not_chain_nor_depend_on_the_order_of_arrival(tmp_path, folder
 def test_only_new_photos_are_compared(library, folder, original, monkeypatch):
     save(scaled(photo("motorcycle_left"), 0.5), folder / "small.jpg")
     update(library, folder)
-    compared, real = [], examining.verdict_of
-    monkeypatch.setattr(examining, "verdict_of", lambda *it: compared.append(1) or real(*it))
+    compared, real = [], candidates.verdict_of
+    monkeypatch.setattr(candidates, "verdict_of", lambda *it: compared.append(1) or real(*it))
     update(library)
     save(scaled(photo("motorcycle_left"), 0.7), folder / "medium.jpg")
     update(library)

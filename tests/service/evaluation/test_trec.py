@@ -1,7 +1,7 @@
 import pytest
 import pytrec_eval
 
-from tests.running import answer, refusal
+from tests.support.running import answer, refusal
 
 
 @pytest.fixture

@@ -13,12 +13,12 @@ import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
-from benchmarks.page import chromium
 from indexer.library import Library
 from service.settings import Settings
-from tests.running import command, eventually, index, serving, wait_until_idle
-from tests.samples import photo, save
 from tests.service.web.browsing import DESKTOP, MARKUP, TOKEN
+from tests.support.browser import chromium
+from tests.support.running import command, eventually, index, serving, wait_until_idle
+from tests.support.samples import photo, save
 
 PATIENCE = 30_000
 

@@ -1,15 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.samples import save
-from tests.service.web.browsing import (
-    TOKEN,
-    assert_accessible,
-    button,
-    heading,
-    ids,
-    tiles,
-)
+from tests.service.web.browsing import TOKEN, assert_accessible, button, heading, ids, tiles
+from tests.support.samples import save
 
 pytestmark = pytest.mark.system
 

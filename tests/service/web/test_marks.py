@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from indexer.pairs import read_pairs
-from tests.running import ROOT, answer
+from indexer.datasets.captioned_files import read_pairs
 from tests.service.web.browsing import MARKUP, assert_accessible, button, ids, search, tile
+from tests.support.running import ROOT, answer
 
 pytestmark = pytest.mark.system
 

@@ -3,7 +3,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.samples import photo, save
 from tests.service.web.browsing import (
     MARKUP,
     address,
@@ -17,6 +16,7 @@ from tests.service.web.browsing import (
     tile,
     tiles,
 )
+from tests.support.samples import photo, save
 
 pytestmark = pytest.mark.system
 

@@ -3,8 +3,8 @@ import io
 import pytest
 from PIL import ExifTags, Image
 
-from indexer.photos.previewing import preview_of
-from tests.samples import DATA, photo, save
+from indexer.media.previews import preview_of
+from tests.support.samples import DATA, photo, save
 
 
 def test_the_page_is_served_under_a_strict_policy_and_outside_the_schema(client):

@@ -1,15 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.service.web.browsing import (
-    PHONE,
-    address,
-    assert_accessible,
-    button,
-    ids,
-    tile,
-    tiles,
-)
+from tests.service.web.browsing import PHONE, address, assert_accessible, button, ids, tile, tiles
 
 pytestmark = pytest.mark.system
 

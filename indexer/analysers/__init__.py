@@ -1,0 +1,1 @@
+"""Work that follows indexing: each analyser works something out about a photo."""

@@ -1,0 +1,121 @@
+"""Each photo's candidates for being its duplicate, the verdicts on them, and the user's word."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, delete, exists, func, insert, or_, select
+
+from indexer.catalog.database import chunks, upsert
+from indexer.catalog.schema import candidates, dismissals, examined, photos, vectors, verdicts
+from indexer.catalog.vectors import key_of
+
+Pair = tuple[str, str]
+"""Two ids, the smaller first."""
+
+_CANDIDATE = (candidates.c.photo_id, candidates.c.other_id)
+_UNEXAMINED = (
+    photos.c.pixel_id > "",  # An imported photo has no thumbnail to compare.
+    ~exists().where(examined.c.photo_id == photos.c.id),
+)
+_LIVE_KEY = key_of(photos.c.id).where(vectors.c.live)
+
+
+def pair_of(one: str, other: str) -> Pair:
+    return (one, other) if one < other else (other, one)
+
+
+def unexamined(db: Connection) -> list[str]:
+    """In the order in which they arrived."""
+    rows = db.execute(select(_LIVE_KEY, photos.c.id).select_from(photos).where(*_UNEXAMINED))
+    return [photo_id for _, photo_id in sorted((key, it) for key, it in rows if key is not None)]
+
+
+def count_unexamined(db: Connection) -> int:
+    return db.scalar(select(func.count(_LIVE_KEY)).select_from(photos).where(*_UNEXAMINED)) or 0
+
+
+def store_candidates(
+    db: Connection, photo_id: str, others: Mapping[str, bool], floor: float
+) -> None:
+    """Each other photo with whether it stands out, and the score that one more would need."""
+    db.execute(delete(candidates).where(candidates.c.photo_id == photo_id))
+    if others:
+        rows = [{"other_id": other, "stands_out": it} for other, it in others.items()]
+        db.execute(insert(candidates).values(photo_id=photo_id), rows)
+    upsert(db, examined, [{"photo_id": photo_id, "floor": floor}])
+
+
+def reopen_for(db: Connection, photo_id: str, scores: Mapping[str, float]) -> None:
+    """Have photos examined again if this one, at these scores, would be among their candidates."""
+    listed = exists().where(
+        candidates.c.photo_id == examined.c.photo_id, candidates.c.other_id == photo_id
+    )
+    rows = db.execute(select(examined).where(examined.c.photo_id.in_(scores), ~listed))
+    if stale := [row.photo_id for row in rows if scores[row.photo_id] > row.floor]:
+        db.execute(delete(examined).where(examined.c.photo_id.in_(stale)))
+
+
+def reopen_all(db: Connection) -> None:
+    db.execute(delete(examined))
+
+
+def pairs_seen(db: Connection, photo_ids: Sequence[str]) -> set[Pair]:
+    """Pairs with one of these photos that have been compared. Most have no verdict: unrelated."""
+    seen: set[Pair] = set()
+    for first, second in (_CANDIDATE, (verdicts.c.first_id, verdicts.c.second_id)):
+        query = select(first, second).where(first.in_(photo_ids) | second.in_(photo_ids))
+        seen.update(pair_of(*row) for row in db.execute(query))
+    return seen
+
+
+def store_verdicts(db: Connection, new: Mapping[Pair, Mapping[str, Any]]) -> None:
+    rows = [{"first_id": a, "second_id": b, **verdict} for (a, b), verdict in new.items()]
+    upsert(db, verdicts, rows)
+
+
+def verdict_on(db: Connection, pair: Pair) -> dict[str, Any] | None:
+    query = select(verdicts).where(verdicts.c.first_id == pair[0], verdicts.c.second_id == pair[1])
+    row = db.execute(query).mappings().first()
+    return None if row is None else {name: row[name] for name in row if not name.endswith("_id")}
+
+
+def linked_pairs(db: Connection, kind: str, standing_out: bool = False) -> list[Pair]:
+    """Pairs of one kind of which one photo is now a candidate of the other.
+
+    Not every stored verdict: which of those exist depends on the order in which photos arrived.
+    """
+    a, b = verdicts.c.first_id, verdicts.c.second_id
+    only = [candidates.c.stands_out] if standing_out else []
+    linked = or_(
+        *(
+            exists().where(candidates.c.photo_id == one, candidates.c.other_id == other, *only)
+            for one, other in ((a, b), (b, a))
+        )
+    )
+    return [(x, y) for x, y in db.execute(select(a, b).where(verdicts.c.kind == kind, linked))]
+
+
+def forget_comparisons(db: Connection, photo_ids: Sequence[str]) -> None:
+    """For photos that are gone. Those that had one as a candidate get to choose again."""
+    for chunk in chunks(photo_ids):
+        listing = select(candidates.c.photo_id).where(candidates.c.other_id.in_(chunk))
+        db.execute(delete(examined).where(examined.c.photo_id.in_(listing)))
+        for column in (
+            examined.c.photo_id,
+            *_CANDIDATE,
+            verdicts.c.first_id,
+            verdicts.c.second_id,
+        ):
+            db.execute(delete(column.table).where(column.in_(chunk)))
+
+
+def dismissed_pairs(db: Connection) -> set[Pair]:
+    """As pixel ids, so that they hold through an edit of either file's tags."""
+    return {(first, second) for first, second in db.execute(select(dismissals))}
+
+
+def set_dismissed(db: Connection, pair: Pair, dismissed: bool) -> None:
+    first, second = dismissals.c
+    db.execute(delete(dismissals).where(first == pair[0], second == pair[1]))
+    if dismissed:
+        db.execute(insert(dismissals).values(pair))

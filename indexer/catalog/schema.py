@@ -1,0 +1,251 @@
+"""The catalog's tables. A change here needs a migration; a test compares the two."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+
+
+class FilePath(TypeDecorator[str]):
+    """A path as the file system's own bytes, which need not be UTF-8."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else os.fsencode(value)
+
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[Any], str | None]:
+        """In place of `process_result_value`, whose further call a rescan would feel."""
+        encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+        return lambda value: None if value is None else str(value, encoding, errors)
+
+
+class LinesOfText(TypeDecorator[tuple[str, ...]]):
+    """Phrases, one on each line."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: tuple[str, ...] | None, dialect: Dialect) -> str | None:
+        return None if value is None else "\n".join(value)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> tuple[str, ...]:
+        return tuple(value.split("\n")) if value else ()
+
+
+metadata = MetaData()
+
+# One row. Every write transaction raises the revision.
+library = Table(
+    "library",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+    Column("encoder", JSON),
+    Column("space", Text),
+    Column("excludes", LinesOfText),
+    Column("home", FilePath),  # Where the library was last opened, to notice that it has moved.
+    Column("identity", Text),  # Ties a catalog in PostgreSQL to the library's directory.
+    Column("entries_version", Integer),
+)
+
+folders = Table(
+    "folders",
+    metadata,
+    Column("path", FilePath, primary_key=True),
+    Column("online", Boolean, nullable=False),
+    Column("remote_allowed", Boolean, nullable=False),  # The user named it with a hosted encoder.
+)
+
+# What each directory was when last seen, to tell an emptied one from a disk that has gone.
+directories = Table(
+    "directories",
+    metadata,
+    Column("path", FilePath, primary_key=True),
+    Column("identity", Text, nullable=False),
+    Column("mount", Boolean, nullable=False),
+)
+
+# An imported file has an empty stamp, and its photo an empty pixel id, until a scan finds it.
+# A file has a photo, or else a failure and the version of the decoders that failed on it.
+# With neither, its name said nothing and it turned out to be no picture.
+files = Table(
+    "files",
+    metadata,
+    Column("path", FilePath, primary_key=True),
+    Column("directory", FilePath, nullable=False, index=True),
+    Column("stamp", Text, nullable=False),
+    Column("online", Boolean, nullable=False),
+    Column("photo_id", String(64), index=True),
+    Column("failure", Text),
+    Column("decoder", Text),
+    Column("sidecars", Text),  # Their stamps.
+    Column("hints", JSON(none_as_null=True)),  # What they and the name say of the photo.
+)
+
+photos = Table(
+    "photos",
+    metadata,
+    Column("id", String(64), primary_key=True),
+    Column("pixel_id", String(32), nullable=False, index=True),
+    Column("look_id", String(32), nullable=False, index=True),
+    Column("format", Text, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
+    Column("taken_at", DateTime),
+    Column("camera", Text),
+    Column("latitude", Double),
+    Column("longitude", Double),
+    Column("subsecond", Text),
+    Column("words", LinesOfText, nullable=False),
+    Column("traits", LinesOfText, nullable=False),
+    # The columns above are what the bytes say. These add the files' hints, and are what is shown.
+    Column("resolved_taken_at", DateTime),
+    Column("resolved_latitude", Double),
+    Column("resolved_longitude", Double),
+    Column("resolved_words", LinesOfText),
+    Column("resolved_place", LinesOfText),
+)
+
+# A caller's own name for the photo in a file, and what the caller says of it.
+items = Table(
+    "items",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("path", FilePath, nullable=False, index=True),
+    Column("metadata", JSON, nullable=False),
+    Column("manifest", FilePath, index=True),  # The table that lists it, if one does.
+)
+
+
+def _only(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
+
+
+# What filters look at: a row for each item, and for each file that no item names. All of it is
+# derived from the tables above. `terms` has the database's own full-text index.
+entries = Table(
+    "entries",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("photo_id", String(64), nullable=False, index=True),
+    Column("path", FilePath, nullable=False, index=True),
+    Column("item", Text),
+    Column("key", Integer),  # Of the photo's vector in the library's space.
+    Column("taken_at", DateTime),
+    Column("x", Double),  # The position, on a sphere of radius 1.
+    Column("y", Double),
+    Column("z", Double),
+    Column("terms", Text, nullable=False),
+    Index("ix_entries_point", "z", "x", "y", **_only("z IS NOT NULL")),
+)
+Index("ix_entries_newest", entries.c.taken_at.desc(), entries.c.photo_id)
+
+# Each number in an entry's metadata, for ranges.
+numbers = Table(
+    "numbers",
+    metadata,
+    Column("entry", BigInteger, primary_key=True),
+    Column("field", Text, primary_key=True),
+    Column("value", Double, nullable=False),
+    Index("ix_numbers_range", "field", "value", "entry"),
+    sqlite_with_rowid=False,
+)
+
+hidden = Table(
+    "hidden",
+    metadata,
+    Column("photo_id", String(64), primary_key=True),
+    Column("pixel_id", String(32), nullable=False),
+)
+
+# A vector outlives its photo, and is `live` while the photo may appear in results.
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("photo_id", String(64), nullable=False),
+    Column("space", Text, nullable=False),
+    Column("live", Boolean, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("changed_at", Double, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+    Index("ix_vectors_photo", "photo_id", "space", unique=True),
+    Index("ix_vectors_revision", "space", "revision", "live"),
+    Index("ix_vectors_gone", "photo_id", **_only("NOT live")),
+    sqlite_autoincrement=True,  # An index may still hold the key of a pruned vector.
+)
+
+# `owner` and `lease` say which process has or awaits the job, and until when we believe it.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("background", Boolean, nullable=False),
+    Column("owner", Text),
+    Column("lease", Double),
+    Column("done", Integer, nullable=False),
+    Column("total", Integer, nullable=False),
+    Column("failed", JSON, nullable=False),
+    Column("error", Text),
+    sqlite_autoincrement=True,
+)
+
+# A photo is examined once its candidates, its nearest photos, have been compared with it.
+examined = Table(
+    "examined",
+    metadata,
+    Column("photo_id", String(64), primary_key=True),
+    Column("floor", Double, nullable=False),
+)
+
+candidates = Table(
+    "candidates",
+    metadata,
+    Column("photo_id", String(64), primary_key=True),
+    Column("other_id", String(64), primary_key=True, index=True),
+    Column("stands_out", Boolean, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("first_id", String(64), primary_key=True),
+    Column("second_id", String(64), primary_key=True, index=True),
+    Column("kind", Text, nullable=False),
+    Column("differences", LinesOfText, nullable=False),
+    Column("confirmed", Boolean, nullable=False),
+    Column("enlargement", Integer, nullable=False),
+)
+
+# Pairs that the user has said are not duplicates.
+dismissals = Table(
+    "dismissals",
+    metadata,
+    Column("first_pixel_id", String(32), primary_key=True),
+    Column("second_pixel_id", String(32), primary_key=True),
+)

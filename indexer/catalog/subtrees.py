@@ -1,0 +1,49 @@
+"""Changes to every path under a directory at once."""
+
+import os
+
+from sqlalchemy import Connection, delete, exists, select
+
+from indexer.catalog.database import chunks, under, upsert
+from indexer.catalog.entries import rebuild_entries_under
+from indexer.catalog.files import remove_files
+from indexer.catalog.schema import directories, files, folders, items
+
+
+def repoint(db: Connection, old: str, new: str) -> None:
+    """What was at or under `old` is at the same place under `new`."""
+    for name in ("path", "manifest"):
+        moving = db.execute(select(items).where(under(items.c[name], old))).mappings()
+        upsert(db, items, [{**it, name: new + it[name][len(old) :]} for it in moving])
+    for table in (folders, directories, files):
+        inside = (table.c.path == old) | under(table.c.path, old)
+        for paths in chunks(db.scalars(select(table.c.path).where(inside)).all()):
+            rows = [
+                dict(it)
+                for it in db.execute(select(table).where(table.c.path.in_(paths))).mappings()
+            ]
+            db.execute(delete(table).where(table.c.path.in_(paths)))
+            for row in rows:
+                row["path"] = new + row["path"][len(old) :]
+                if table is files:
+                    row["directory"] = os.path.dirname(row["path"])
+                if table is folders:
+                    row["remote_allowed"] = False  # That was said of the old place.
+            if table is files:
+                remove_files(db, [row["path"] for row in rows])
+            upsert(db, table, rows)
+    rebuild_entries_under(db, new)
+
+
+def forget_under(db: Connection, directory: str, spared: list[str]) -> int:
+    """Forget a directory's files, but those of items and `spared` folders. Returns how many."""
+    gone = {}
+    for table in (directories, files):
+        inside = (table.c.path == directory) | under(table.c.path, directory)
+        kept = [(table.c.path != it) & ~under(table.c.path, it) for it in spared]
+        unnamed = ~exists().where(items.c.path == table.c.path)
+        gone[table] = db.scalars(select(table.c.path).where(inside, unnamed, *kept)).all()
+    for paths in chunks(gone[directories]):
+        db.execute(delete(directories).where(directories.c.path.in_(paths)))
+    db.execute(delete(folders).where(folders.c.path == directory))
+    return remove_files(db, gone[files])

@@ -1,0 +1,1 @@
+"""Tables and labelled folders that users bring."""

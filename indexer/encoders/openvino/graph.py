@@ -1,0 +1,173 @@
+"""The towers of CLIP, SigLIP and SigLIP 2 as OpenVINO graphs that take one picture or one sentence.
+
+Built from the weights rather than traced, so that each linear layer can be replaced by its
+integer form and work that no output depends on is left out.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import openvino as ov
+import openvino.opset13 as op
+
+from indexer.encoders.openvino.layers import (
+    Array,
+    Channels,
+    Node,
+    constant,
+    float_linear,
+    grouped_int8_linear,
+    int8_linear,
+    int8_linear_after_gelu,
+)
+from indexer.media.preprocessing import Fit
+
+PROJECTION = "projection"
+"""Among a tower's weights, CLIP's final matrix, which transformers keeps outside the tower."""
+
+_ACTIVATIONS: dict[str, Callable[[Node], Node]] = {
+    # The tanh form, rewritten with a sigmoid: equal, and four times as fast on AVX2.
+    "gelu_pytorch_tanh": lambda x: (
+        x * op.sigmoid(x * (x * x * constant(0.07135481627) + constant(1.595769122)))
+    ),
+    "quick_gelu": lambda x: x * op.sigmoid(x * constant(1.702)),
+    "gelu": lambda x: op.gelu(x, "erf"),
+}
+
+# Rounding in the first block sets some photos on another course: with these two layers in int8,
+# 4 of 1,000 Flickr8k photos fall below a cosine of 0.99.
+SENSITIVE_PICTURE_LAYERS = ("encoder.layers.0.self_attn.out_proj", "encoder.layers.0.mlp.fc2")
+
+
+@dataclass(frozen=True)
+class Graphs:
+    config: Any
+    """The transformers config of the tower to build."""
+
+    weights: Mapping[str, Array]
+    """The tower's own parameters, under their transformers names."""
+
+    channels: Mapping[str, Channels]
+    """Each linear layer's inputs on samples."""
+
+    number_format: str = "float32"
+
+    kept_wide: tuple[str, ...] = ("head",)
+    """Layers that stay in floating point. The heads are too small to matter."""
+
+    def picture(self, fit: Fit, mean: Sequence[float], deviation: Sequence[float]) -> ov.Model:
+        """From fitted 8-bit RGB pixels to a vector."""
+        side, patch = -1 if fit.way == "patches" else fit.side, self.config.patch_size
+        pixels = op.parameter([1, side, side, 3], np.uint8)
+        x = op.convert(pixels, np.float32) * constant(np.reciprocal(deviation) / 255)
+        x = op.transpose(x - constant(np.divide(mean, deviation)), [0, 3, 1, 2])
+        kernel = self.weights["embeddings.patch_embedding.weight"]
+        if kernel.ndim == 2:  # NaFlex has it as a linear layer.
+            kernel = kernel.reshape(-1, patch, patch, 3).transpose(0, 3, 1, 2)
+        grid = op.convolution(x, constant(kernel), [patch, patch], [0, 0], [0, 0], [1, 1])
+        positions = self.weights["embeddings.position_embedding.weight"]
+        if self._is_clip:
+            first = constant(self.weights["embeddings.class_embedding"][np.newaxis, np.newaxis])
+            x = op.concat([first, self._tokens_of(grid)], 1) + constant(positions)
+            x = self._norm(self._blocks(self._norm(x, "pre_layrnorm"), only=0), "post_layernorm")
+            return ov.Model([self._project(x)], [pixels])
+        x = self._tokens_of(grid) + constant(self.weights["embeddings.patch_embedding.bias"])
+        x = x + (self._stretched(positions, grid) if side < 0 else constant(positions))
+        return ov.Model([self._pool(self._norm(self._blocks(x), "post_layernorm"))], [pixels])
+
+    def text(self) -> ov.Model:
+        """From a sentence's rows of the token table to a vector. CLIP's need no padding."""
+        length = -1 if self._is_clip else self.config.max_position_embeddings
+        tokens = op.parameter([1, length, self.config.hidden_size], np.float32)
+        positions = constant(self.weights["embeddings.position_embedding.weight"])
+        positions = op.slice(positions, [0], op.gather(op.shape_of(tokens), [1], 0), [1], [0])
+        x = self._blocks(tokens + positions, only=-1, causal=self._is_clip)
+        x = self._norm(x, "final_layer_norm")
+        return ov.Model([self._project(x) if self._is_clip else self._linear(x, "head")], [tokens])
+
+    @property
+    def _is_clip(self) -> bool:
+        return PROJECTION in self.weights
+
+    def _project(self, x: Node) -> Node:
+        return op.matmul(x, constant(self.weights[PROJECTION]), False, True)
+
+    def _tokens_of(self, grid: Node) -> Node:
+        return op.reshape(op.transpose(grid, [0, 2, 3, 1]), [1, -1, self.config.hidden_size], False)
+
+    def _stretched(self, positions: Array, grid: Node) -> Node:
+        """NaFlex learns a square of positions, and resizes it to each picture's grid."""
+        side = math.isqrt(len(positions))
+        square = constant(positions.T.reshape(1, -1, side, side))
+        size = op.gather(op.shape_of(grid), [2, 3], 0)
+        resized = op.interpolate(square, size, "bilinear_pillow", "sizes", axes=[2, 3])
+        return self._tokens_of(resized)
+
+    def _blocks(self, x: Node, only: int | None = None, causal: bool = False) -> Node:
+        """With `only`, the last block works out that one token and no other."""
+        depth = self.config.num_hidden_layers
+        for number in range(depth):
+            block = f"encoder.layers.{number}"
+            projections = [f"{block}.self_attn.{part}_proj" for part in "qkv"]
+            joined = self._linear(self._norm(x, f"{block}.layer_norm1"), *projections)
+            query, key, value = op.split(joined, -1, 3).outputs()
+            if only is not None and number == depth - 1:
+                x, query, causal = op.gather(x, [only], 1), op.gather(query, [only], 1), False
+            attended = self._attend(query, key, value, causal=causal)
+            x = x + self._linear(attended, f"{block}.self_attn.out_proj")
+            x = x + self._mlp(self._norm(x, f"{block}.layer_norm2"), f"{block}.mlp")
+        return x
+
+    def _pool(self, x: Node) -> Node:
+        """One learned query attends to all patches. Being fixed, it is folded into the keys."""
+        heads, width = self.config.num_attention_heads, self.config.hidden_size
+        query, key, value = self.weights["head.attention.in_proj_weight"].reshape(
+            3, heads, -1, width
+        )
+        biases = self.weights["head.attention.in_proj_bias"].reshape(3, heads, -1)
+        probe = query @ self.weights["head.probe"].ravel() + biases[0]
+        keys = np.einsum("hd,hdw->hw", probe, key) / np.sqrt(probe.shape[1])
+        attention = op.softmax(op.matmul(constant(keys[np.newaxis]), x, False, True), -1)
+        x = op.reshape(op.matmul(attention, x, False, False), [heads, 1, width], False)
+        x = op.reshape(op.matmul(x, constant(value), False, True), [1, 1, width], False)
+        x = self._linear(x + constant(biases[2].ravel()), "head.attention.out_proj")
+        return x + self._mlp(self._norm(x, "head.layernorm"), "head.mlp")
+
+    def _attend(self, *query_key_value: Node, causal: bool) -> Node:
+        heads_first = [0, 2, 1, 3]
+        heads, width = self.config.num_attention_heads, self.config.hidden_size
+        split = [0, 0, heads, width // heads]
+        query, key, value = (
+            op.transpose(op.reshape(x, split, True), heads_first) for x in query_key_value
+        )
+        x = op.scaled_dot_product_attention(query, key, value, causal=causal)
+        return op.reshape(op.transpose(x, heads_first), [0, 0, width], True)
+
+    def _mlp(self, x: Node, name: str) -> Node:
+        x = _ACTIVATIONS[self.config.hidden_act](self._linear(x, f"{name}.fc1"))
+        return self._linear(x, f"{name}.fc2", int8=int8_linear_after_gelu)
+
+    def _norm(self, x: Node, name: str) -> Node:
+        gain, bias = self._parameters(name)
+        x = op.mvn(x, [-1], True, self.config.layer_norm_eps, "inside_sqrt")
+        return x * constant(gain) + constant(bias)
+
+    def _linear(
+        self,
+        x: Node,
+        *names: str,
+        int8: Callable[[Node, Array, Array, Channels], Node] = int8_linear,
+    ) -> Node:
+        """One layer, or several that share an input."""
+        weight, bias = map(np.concatenate, zip(*map(self._parameters, names), strict=True))
+        if "int8" not in self.number_format or names[0].startswith(self.kept_wide):
+            return float_linear(x, weight, bias)
+        if self.number_format == "grouped int8":
+            return grouped_int8_linear(x, weight, bias)
+        return int8(x, weight, bias, self.channels[names[0]])
+
+    def _parameters(self, name: str) -> tuple[Array, Array]:
+        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]

@@ -1,0 +1,1 @@
+"""Encoders that run on torch, which needs the `torch` extra and a process without FAISS."""

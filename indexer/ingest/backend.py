@@ -1,0 +1,79 @@
+"""The heavy steps of taking a file in: hash, decode and embed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, Self
+
+from indexer.encoders.loading import load_encoder
+from indexer.encoders.protocol import Encoder, Vectors
+from indexer.encoders.sources import Source
+from indexer.media.decoder_pool import Decoders
+from indexer.media.preparation import Prepared, prepare
+from indexer.system.fingerprints import photo_id_of
+
+Reuse = Callable[[str], Vectors | None]
+"""Given a look id, the vector of a photo with that look, if there is one."""
+
+_THREADS_A_WORKER = 2
+_WORTH_A_GPU = 100  # Files. With fewer, the processor is done before torch has loaded.
+
+
+@dataclass(frozen=True)
+class Reading:
+    prepared: Prepared
+    vector: Vectors
+    embedded: bool
+    """Whether the model made the vector, and no other photo lent it."""
+
+
+class Backend(Protocol):
+    """Here or on a cluster. Each call waits for its answer, and `width` threads keep it busy."""
+
+    space: str
+    width: int
+
+    def identify(self, path: str) -> str: ...
+
+    def prepare(self, path: str) -> Prepared: ...
+
+    def read(self, path: str, reuse: Reuse) -> Reading: ...
+
+    def interrupt(self) -> None:
+        """Threads that are waiting for it get an exception."""
+
+    def close(self) -> None: ...
+
+
+class LocalBackend:
+    def __init__(self, encoder: Encoder, decoders: Decoders, workers: int = 1) -> None:
+        self.space = encoder.space
+        # While a GPU has one batch, the next two are being decoded.
+        self.width = workers * _THREADS_A_WORKER + 3 * (encoder.batch - 1)
+        self._encoder = encoder
+        self._decoders = decoders
+
+    @classmethod
+    def load(cls, source: Source, cache: Path, workers: int, files: int | None = None) -> Self:
+        """For this many files, if that is known."""
+        gpu = files is None or files >= _WORTH_A_GPU
+        return cls(load_encoder(source, cache, workers, gpu), Decoders(workers), workers)
+
+    def identify(self, path: str) -> str:
+        return photo_id_of(path)
+
+    def prepare(self, path: str) -> Prepared:
+        return self._decoders.run(prepare, path, self._encoder.fit)
+
+    def read(self, path: str, reuse: Reuse) -> Reading:
+        prepared = self.prepare(path)
+        if (vector := reuse(prepared.look_id)) is not None:
+            return Reading(prepared, vector, embedded=False)
+        return Reading(prepared, self._encoder.embed_pictures([prepared.pixels])[0], embedded=True)
+
+    def interrupt(self) -> None:
+        self._decoders.close()
+
+    def close(self) -> None:
+        self._decoders.close()
+        self._encoder.close()

@@ -1,0 +1,64 @@
+"""Reads a manifest: a table of keys, files and any further columns as metadata."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from indexer.catalog.photos import Item
+from indexer.datasets.column_types import values_in
+from indexer.datasets.csv_tables import Row, read_table
+from indexer.errors import LikenessError
+from indexer.ingest.items.validation import check_key, check_metadata
+from indexer.jobs.progress import Failure
+
+_COLUMNS = {"key": ["key"], "file": ["file"]}
+
+
+@dataclass
+class Manifest:
+    path: str
+    items: list[Item] = field(default_factory=list)
+    keys: set[str] = field(default_factory=set)
+    """Of all its rows, also those that failed."""
+    failed: list[Failure] = field(default_factory=list)
+
+
+def read_manifest(table: Path) -> Manifest:
+    rows = list(read_table(table := table.expanduser(), _COLUMNS))
+    if not rows:
+        raise LikenessError(f"{table} has no items. Add a row for each under the header.")
+    names = [name for name in rows[0].cells if name and name not in _COLUMNS]
+    values = {name: values_in(name, (row.cells[name] for row in rows)) for name in names}
+    manifest, real = Manifest(os.path.realpath(table)), cache(os.path.realpath)
+    for row in rows:
+        key, file = row.cells["key"], row.cells["file"].replace("\\", "/")
+        metadata = {
+            name: values[name].get(cell, cell) for name in names if (cell := row.cells[name])
+        }
+        _check(row, metadata, manifest.keys)
+        manifest.keys.add(key)
+        if why := _no_file(file):
+            manifest.failed.append(Failure(f"{table}, line {row.line}", why))
+        else:
+            directory, name = os.path.split(table.parent / os.path.expanduser(file))
+            path = os.path.join(real(directory), name)
+            manifest.items.append(Item(key, path, metadata, manifest.path))
+    return manifest
+
+
+def _check(row: Row, metadata: dict[str, Any], keys: set[str]) -> None:
+    if (key := row.cells["key"]) in keys:
+        raise row.unusable(f"an earlier row has the key {key!r} too. Give each picture its own.")
+    try:
+        check_key(key)
+        check_metadata(metadata)
+    except LikenessError as error:
+        raise row.unusable(str(error)) from None
+
+
+def _no_file(cell: str) -> str | None:
+    if cell.startswith(("http://", "https://")):
+        return "its file is a URL. Likeness fetches nothing: download it, and give its path"
+    return None if cell.strip("./") and "\0" not in cell else "it names no file"

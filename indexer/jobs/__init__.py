@@ -1,0 +1,1 @@
+"""Long work: the queue, its priorities, leases and progress."""

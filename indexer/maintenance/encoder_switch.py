@@ -1,0 +1,37 @@
+"""Moves a library to another encoder. The old one answers until the new vectors are complete."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from indexer.catalog.vectors import count_lacking
+from indexer.encoders.loading import load_encoder
+from indexer.encoders.sources import Source
+from indexer.errors import LikenessError
+from indexer.ingest.scan import ScanReport, scan
+from indexer.jobs.progress import JobProgress
+from indexer.library import Library
+
+
+def switch_encoder(
+    library: Library, source: Source, roots: Sequence[str], progress: JobProgress
+) -> ScanReport:
+    """Scan the roots with this encoder, and all other folders too if they lack its vectors."""
+    source = library.adopt(source)
+    with closing(load_encoder(source, library.model_cache)) as encoder:
+        space = encoder.space
+    with library.catalog.read() as db:
+        lacking = count_lacking(db, space)
+    if not lacking:
+        library.use(source, space)
+        return scan(library, roots, progress)
+    report = scan(library, [], progress, (source, space))
+    with library.catalog.read() as db:
+        lacking = count_lacking(db, space)
+    if lacking:
+        raise LikenessError(
+            f"{lacking:,} photos are offline or unreadable, so {source.name} could not embed them, "
+            "and the library keeps its old encoder. Connect their disks or remove their folders, "
+            "and run this again: nothing is embedded twice."
+        )
+    library.use(source, space)
+    return report

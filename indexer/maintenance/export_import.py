@@ -1,0 +1,169 @@
+"""A library's vectors out and in: `vectors.npy`, `photos.csv` and `encoder.json`."""
+
+import csv
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from indexer.catalog.database import chunks, state_of
+from indexer.catalog.files import add_imported_files
+from indexer.catalog.photos import add_imported_photos, photos_by_id
+from indexer.catalog.vectors import live_photo_ids, store_vectors, vectors_of
+from indexer.datasets.csv_tables import Row, read_table
+from indexer.encoders.loading import load_encoder
+from indexer.encoders.protocol import unit
+from indexer.encoders.sources import GEMINI, Source, resolve
+from indexer.errors import LikenessError
+from indexer.jobs.progress import JobProgress
+from indexer.library import Library
+from indexer.media.embedded_facts import Facts, local_time
+from indexer.system.paths import printable
+
+_FACTS = ("width", "height", "format", "taken_at", "camera", "latitude", "longitude")
+_IMPORTED_AT_ONCE = 16_000
+_ID = re.compile("[0-9a-f]{64}")
+_FORMULA = re.compile(r"['=+\-@\t\r]")
+
+
+@dataclass(frozen=True)
+class _Imported:
+    id: str
+    path: str
+    facts: Facts
+
+
+def export_vectors(library: Library, directory: Path) -> int:
+    """Returns how many. Writes only into an empty or new directory."""
+    if any(directory.glob("[!.]*")):
+        raise LikenessError(f"{directory} is not empty. Export into a new directory.")
+    source = library.source()
+    with library.catalog.read() as db:
+        space = state_of(db).space
+        if space is None or not (ids := live_photo_ids(db, space)):
+            raise LikenessError(
+                "The library has no photos to export. Add some: likeness index FOLDER"
+            )
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        shape = (len(ids), vectors_of(db, space, ids[:1]).size)
+        matrix = np.lib.format.open_memmap(directory / "vectors.npy", "w+", np.float32, shape)
+        with (directory / "photos.csv").open("w", newline="", encoding="utf-8") as file:
+            table = csv.writer(file)
+            table.writerow(["id", "path", *_FACTS])
+            for rows, some in zip(chunks(range(len(ids))), chunks(ids), strict=True):
+                matrix[rows[0] : rows[-1] + 1] = vectors_of(db, space, some)
+                for photo in map(photos_by_id(db, some).__getitem__, some):
+                    known = vars(photo.facts) | vars(photo.resolved)
+                    facts = (_as_cell(known[name]) for name in _FACTS)
+                    table.writerow([photo.id, printable(photo.paths[0]), *facts])
+    matrix.flush()
+    about = {
+        "encoder": source.name,
+        "revision": source.revision,
+        "space": space,
+        "dimensions": shape[1],
+    }
+    (directory / "encoder.json").write_text(json.dumps(about, indent=2))
+    return len(ids)
+
+
+def import_vectors(
+    library: Library, directory: Path, encoder: Source | None, progress: JobProgress
+) -> int:
+    """Checks everything before it stores anything. `encoder` is for a library that has none yet."""
+    about, matrix = _read_export(directory)
+    table = directory / "photos.csv"
+    count = sum(1 for _ in _photos_in(table))
+    if count != len(matrix):
+        raise LikenessError(
+            f"{table} has {count:,} rows for {len(matrix):,} vectors. They must match."
+        )
+    for rows in chunks(range(count), 50_000):
+        lengths = np.linalg.norm(matrix[rows[0] : rows[-1] + 1].astype(np.float32), axis=1)
+        if len(bad := np.flatnonzero(~(np.isfinite(lengths) & (lengths > 0)))):
+            raise LikenessError(f"Vector {rows[bad[0]]} of {directory} is zero or not a number.")
+    space = _settle_space(library, about, matrix.shape[1], encoder)
+    progress.expect(count)
+    photos = _photos_in(table)
+    for rows in chunks(range(count), _IMPORTED_AT_ONCE):
+        batch = [next(photos) for _ in rows]
+        vectors = unit(matrix[rows[0] : rows[-1] + 1].astype(np.float32))
+        with library.catalog.write(bulk=True) as db:
+            store_vectors(db, space, {it.id: row for it, row in zip(batch, vectors, strict=True)})
+            add_imported_photos(db, {it.id: it.facts for it in batch})
+            add_imported_files(db, {it.id: it.path for it in batch})
+        progress.advance(len(batch))
+    while library.compress_next_segment():
+        progress.advance(0)
+    return count
+
+
+def _read_export(directory: Path) -> tuple[dict[str, Any], Any]:
+    try:
+        about = json.loads((directory / "encoder.json").read_bytes())
+        matrix = np.load(directory / "vectors.npy", mmap_mode="r")
+        if not isinstance(about["encoder"], str) or matrix.ndim != 2 or matrix.dtype.kind != "f":
+            raise ValueError("it needs an encoder's name and a matrix of floats")
+    except (OSError, ValueError, KeyError, TypeError, EOFError) as error:
+        raise LikenessError(
+            f"{directory} is not a whole export ({error}). Make one with `likeness export`."
+        ) from None
+    return about, matrix
+
+
+def _settle_space(library: Library, about: dict[str, Any], width: int, given: Source | None) -> str:
+    """The library's space, if it is the export's. An empty library takes the export's encoder."""
+    with library.catalog.read() as db:
+        empty = state_of(db).space is None
+    name = about["encoder"]
+    if given and not empty:
+        raise LikenessError("The library has an encoder already. Leave out --encoder.")
+    if (
+        empty
+        and not given
+        and (name.startswith(GEMINI) or os.path.isabs(name) or Path(name).exists())
+    ):
+        raise LikenessError(f"These vectors are from {name}. To use it, add: --encoder {name}")
+    source = library.adopt(given or resolve(name)) if empty else library.source()
+    with closing(load_encoder(source, library.model_cache)) as encoder:
+        same = about["space"] == encoder.space if "space" in about else name == source.name
+        if not same or width != encoder.dimensions:
+            raise LikenessError(
+                f"These vectors are from {name} ({width} numbers), another space than that of "
+                f"{source.name} ({encoder.dimensions}). Import them into a new --library."
+            )
+        if empty:
+            library.use(source, encoder.space)
+        return encoder.space
+
+
+def _photos_in(table: Path) -> Iterator[_Imported]:
+    for row in read_table(table, {"id": ["id"], "path": ["path"]}):
+        if not _ID.fullmatch(photo_id := row.cells["id"].lower()):
+            raise row.unusable("its id should be the SHA-256 of the photo's bytes, in hex.")
+        if not row.cells["path"] or "\0" in row.cells["path"]:
+            raise row.unusable("it has no path.")
+        path = os.path.abspath(os.path.join(table.parent, row.cells["path"]))
+        yield _Imported(photo_id, path, _facts_in(row))
+
+
+def _facts_in(row: Row) -> Facts:
+    cells = {name: row.cells.get(name, "").removeprefix("'") for name in _FACTS}
+    try:
+        width, height = (int(cells[it]) if cells[it] else None for it in ("width", "height"))
+        north, east = (float(cells[it]) if cells[it] else None for it in ("latitude", "longitude"))
+    except ValueError as error:
+        raise row.unusable(f"a size or position is no number ({error}).") from None
+    taken_at, camera = local_time(cells["taken_at"]), cells["camera"] or None
+    return Facts(cells["format"], width or 0, height or 0, taken_at, camera, north, east)
+
+
+def _as_cell(fact: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    return f"'{fact}" if isinstance(fact, str) and _FORMULA.match(fact) else fact or None

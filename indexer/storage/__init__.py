@@ -1,0 +1,1 @@
+"""The library's directory: the files that it owns, and its caches."""

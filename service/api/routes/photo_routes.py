@@ -1,0 +1,76 @@
+import os
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from fastapi.responses import FileResponse, Response
+
+from indexer.maintenance import photo_deletion
+from indexer.media.formats import MEDIA_TYPES
+from indexer.system.paths import printable
+from service.api.dependencies import TheLibrary
+from service.monitoring.hidden_photos import HiddenPhotos, hidden_photos
+from service.schemas import Page, PhotoFacts
+
+router = APIRouter(prefix="/v1", tags=["Photos"])
+
+# An id names bytes, so what it leads to never changes.
+_CACHED = {"Cache-Control": "private, max-age=86400"}
+
+
+def _bytes_of(*media_types: str) -> dict[int | str, dict[str, Any]]:
+    """Some client generators read a response as bytes only if it may be an octet stream."""
+    binary = {"schema": {"type": "string", "format": "binary"}}
+    return {200: {"content": dict.fromkeys(["application/octet-stream", *media_types], binary)}}
+
+
+@router.get("/photos/{id}")
+def get_photo(library: TheLibrary, id: str) -> PhotoFacts:
+    """A photo's files, size, date, camera and position."""
+    return PhotoFacts.of(library.photo(id))
+
+
+@router.get(
+    "/photos/{id}/file",
+    response_class=Response,
+    responses=_bytes_of(*MEDIA_TYPES.values()),
+)
+def get_photo_file(library: TheLibrary, id: str) -> Response:
+    """The original, byte for byte."""
+    path = library.original(id)
+    return FileResponse(
+        path,
+        headers=_CACHED,
+        media_type=MEDIA_TYPES.get(library.photo(id).facts.format, "application/octet-stream"),
+        filename=printable(os.path.basename(path)),
+        content_disposition_type="inline",
+    )
+
+
+@router.get("/photos/{id}/thumbnail", response_class=Response, responses=_bytes_of("image/jpeg"))
+def get_photo_thumbnail(library: TheLibrary, id: str) -> Response:
+    """An upright sRGB JPEG of at most 512 pixels a side, with no tags."""
+    return Response(library.thumbnail(id), headers=_CACHED, media_type="image/jpeg")
+
+
+@router.get("/photos/{id}/preview", response_class=Response, responses=_bytes_of("image/jpeg"))
+def get_photo_preview(library: TheLibrary, id: str) -> Response:
+    """An upright sRGB JPEG of at most 2,048 pixels a side, with no tags, whatever the format."""
+    return Response(library.preview(id), headers=_CACHED, media_type="image/jpeg")
+
+
+@router.delete("/photos/{id}", status_code=204)
+def delete_photo(library: TheLibrary, id: str) -> None:
+    """Remove an uploaded photo. A photo in one of your folders is only hidden."""
+    photo_deletion.delete_photo(library, id)
+
+
+@router.get("/hidden")
+def list_hidden_photos(library: TheLibrary, page: Annotated[Page, Query()]) -> HiddenPhotos:
+    """The photos that have been hidden."""
+    return hidden_photos(library, page)
+
+
+@router.post("/photos/{id}/restore", status_code=204)
+def restore_photo(library: TheLibrary, id: str) -> None:
+    """Bring a hidden photo back."""
+    photo_deletion.restore_photo(library, id)

@@ -1,0 +1,131 @@
+"""Commands that fill a library, serve it and describe it."""
+
+import json
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from indexer.errors import LikenessError
+from service.cli.options import (
+    DimensionsOption,
+    EncoderOption,
+    ExcludeOption,
+    Folders,
+    JsonOption,
+    LibraryOption,
+    WorkersOption,
+    job_with_progress,
+    named_encoder,
+    open_library,
+    settings_with,
+)
+
+
+def serve(
+    folders: Folders = None,
+    host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, typer.Option(help="Default: 8000.")] = None,
+    workers: WorkersOption = None,
+    watch: Annotated[
+        bool | None, typer.Option(help="Notice new photos at once. Default: on.")
+    ] = None,
+    rescan_minutes: Annotated[
+        float | None, typer.Option(help="Between rescans; 0 for none. Default: 60.")
+    ] = None,
+    exclude: ExcludeOption = None,
+    directory: LibraryOption = None,
+) -> None:
+    """Serve the page and the API, while indexing and watching these folders and the known ones."""
+    from indexer.ingest.watched_folders import add_folders, set_excludes
+    from indexer.jobs.leases import request_job
+    from service.api import server
+    from service.console import show_logs
+
+    show_logs(timed=True)
+    settings = settings_with(
+        library=directory,
+        workers=workers,
+        host=host,
+        port=port,
+        watch=watch,
+        rescan_minutes=rescan_minutes,
+    )
+    with settings.open_library() as library:
+        add_folders(library, folders or [])
+        set_excludes(library, exclude or [], [])
+        request_job(library.catalog, "scan", {"roots": []})
+        server.serve(library, settings)
+
+
+def index(
+    folders: Folders = None,
+    manifest: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="Items: a table of key, file and any further columns."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Decode and embed on a Dask cluster.")
+    ] = None,
+    encoder: EncoderOption = None,
+    dimensions: DimensionsOption = None,
+    workers: WorkersOption = None,
+    exclude: ExcludeOption = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Take back an earlier --exclude.")
+    ] = None,
+    as_json: JsonOption = False,
+    directory: LibraryOption = None,
+) -> None:
+    """Add folders and bring them up to date. With none, all that the library has."""
+    from indexer.ingest.items.manifest_sync import sync_manifest
+    from indexer.ingest.items.manifests import read_manifest
+    from indexer.ingest.scan import ScanReport, scan
+    from indexer.ingest.watched_folders import add_folders, set_excludes
+    from indexer.maintenance.encoder_switch import switch_encoder
+    from indexer.system.resources import lower_priority
+    from service.console import plain, summary_of
+    from service.monitoring.library_status import status_of
+
+    start = time.monotonic()
+    lower_priority()
+    listed = manifest and read_manifest(manifest)
+    with open_library(directory, workers=workers, scheduler=scheduler) as library:
+        source = named_encoder(encoder, dimensions)
+        roots = add_folders(library, folders or [], source)
+        set_excludes(library, exclude or [], include or [])
+        if not (roots or source or listed or (found := status_of(library)).folders or found.photos):
+            raise LikenessError("The library has no folders yet. Name one: likeness index FOLDER")
+        with job_with_progress(library, "scan", "Indexing") as progress:
+            report = ScanReport(failed=progress.failed)
+            if source:
+                report = switch_encoder(library, source, roots, progress)
+            elif roots or not listed:
+                report = scan(library, roots, progress)
+            if listed:
+                report += sync_manifest(library, listed, progress, remote_allowed=bool(source))
+            while report.embedded and library.compress_next_segment():
+                progress.advance(0)
+    summary = plain(summary_of(report, time.monotonic() - start))
+    print(json.dumps(asdict(report)) if as_json else summary)
+
+
+def status(as_json: JsonOption = False, directory: LibraryOption = None) -> None:
+    """Show what the library holds."""
+    from service.console import plain
+    from service.monitoring.library_status import status_of
+
+    with open_library(directory) as library:
+        found = status_of(library)
+    lines = [
+        f"Library  {library.directory}",
+        f"Photos   {found.photos:,} in {found.files:,} files",
+        *([f"Items    {found.items:,}"] if found.items else []),
+        f"Encoder  {found.encoder}",
+        *(f"Folder   {it.path}{'' if it.online else ' (offline)'}" for it in found.folders),
+        *(f"Exclude  {it}" for it in found.excludes),
+        *(f"Job      {it.kind}, {it.state}, {it.done:,} of {it.total:,}" for it in found.jobs),
+    ]
+    print(found.model_dump_json() if as_json else plain("\n".join(lines)))

@@ -1,0 +1,116 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from indexer.errors import LikenessError
+from service.cli.filter_options import with_filters
+from service.cli.options import JsonOption, LibraryOption, open_library
+
+if TYPE_CHECKING:
+    from indexer.library import Library
+    from service.schemas import Result
+    from service.search.query_vectors import Query
+
+_PUSH = -0.5
+
+_Terms = list[tuple[str | Path, float]]
+
+
+@with_filters
+def search(
+    filters: dict[str, Any],
+    text: Annotated[str | None, Argument(help="What the photo shows.")] = None,
+    like: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A picture to match; repeat it.")
+    ] = None,
+    unlike: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A picture to move away from; repeat it.")
+    ] = None,
+    without: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Something to move away from; repeat it.")
+    ] = None,
+    term: Annotated[
+        list[str] | None,
+        Option(
+            metavar="WEIGHT:TEXT", help="A sentence, or @FILE, with your own weight; repeat it."
+        ),
+    ] = None,
+    only_matches: Annotated[
+        bool, Option("--only-matches", help="Stop where the photos stop matching.")
+    ] = False,
+    group_by: Annotated[
+        str | None, Option(metavar="FIELD", help="One result for each value of this field.")
+    ] = None,
+    k: Annotated[int, Option(help="How many results, 1 to 1000.")] = 20,
+    offset: Annotated[int, Option(help="How many results to skip.")] = 0,
+    as_json: JsonOption = False,
+    directory: LibraryOption = None,
+) -> None:
+    """Find photos by sentences, pictures and filters. With neither, list the newest."""
+    from service.console import plain, say
+    from service.search.requests import TextSearch
+    from service.search.searches import answer
+
+    asked = TextSearch(
+        q=text, k=k, offset=offset, only_matches=only_matches, group_by=group_by, **filters
+    )
+    more: _Terms = [(it, _PUSH) for it in unlike or []]
+    more += [(it, _PUSH) for it in without or []]
+    more += map(_weighted, term or [])
+    with open_library(directory) as library, ThreadPoolExecutor(1) as meanwhile:
+        if text or like or more:
+            library.encoder()  # Its weights load on first use, and leave the interpreter free.
+            meanwhile.submit(library.load_index)
+        found = answer(library, _query(library, text, like or [], more), asked)
+    if not found.results and not offset:
+        narrowed = filters or only_matches
+        say(
+            "No photo matches."
+            if narrowed
+            else "The library has no photos. Add some: likeness index FOLDER"
+        )
+    if as_json:
+        print(found.model_dump_json())
+        return
+    for result in found.results:
+        print(plain(_as_text(result)))
+
+
+def _weighted(term: str) -> tuple[str | Path, float]:
+    weight, _, what = term.partition(":")
+    with suppress(ValueError):
+        if what.strip() and abs(float(weight)) <= 1000:
+            return Path(what[1:]) if what.startswith("@") else what, float(weight)
+    raise LikenessError(f"--term {term!r} should read WEIGHT:TEXT or WEIGHT:@FILE, as in 2:sunset.")
+
+
+def _query(library: "Library", text: str | None, like: list[Path], more: _Terms) -> "Query | None":
+    from service.input_picture import InputPicture
+    from service.search.query_vectors import composed, picture_query, sentence_queries
+
+    if len(like) == 1 and not more:  # An encoder may have its own way to fuse the two.
+        return picture_query(library, InputPicture.at(like[0]), text)
+    terms: _Terms = [(it, 1) for it in (text, *like) if it is not None]
+    terms += more
+    sentences = sentence_queries(library, [it for it, _ in terms if isinstance(it, str)])
+    parts = [
+        (
+            sentences[it] if isinstance(it, str) else picture_query(library, InputPicture.at(it)),
+            weight,
+        )
+        for it, weight in terms
+    ]
+    return composed(parts) if parts else None
+
+
+def _as_text(result: "Result") -> str:
+    first = (
+        f"{result.score:.3f}"
+        if result.score is not None
+        else f"{result.taken_at or 'no date'!s:19}"
+    )
+    keys = f"  [{', '.join(item.key for item in result.items)}]" if result.items else ""
+    return f"{first}  {result.path}{keys}{'' if result.online else '  (offline)'}"

@@ -1,0 +1,1 @@
+"""The encoder's space for callers: vectors, and ranked labels."""

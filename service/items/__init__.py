@@ -1,0 +1,1 @@
+"""Items as callers send and get them."""

@@ -1,0 +1,1 @@
+"""What a library holds, and how far its jobs have got."""

@@ -1,0 +1,55 @@
+"""What a library holds, and what it is busy with."""
+
+from pydantic import BaseModel, Field
+
+from indexer.catalog.database import state_of
+from indexer.catalog.files import count_failed_files
+from indexer.catalog.folders import all_folders
+from indexer.catalog.items import count_items
+from indexer.catalog.photos import count_photos_and_files
+from indexer.jobs.job_queue import JobState
+from indexer.jobs.leases import live_jobs
+from indexer.library import Library
+from indexer.system.paths import printable
+
+
+class FolderStatus(BaseModel):
+    path: str
+    online: bool = Field(description="Whether the last scan could reach it.")
+
+
+class OpenJob(BaseModel):
+    id: int
+    kind: str
+    state: JobState
+    done: int
+    total: int
+
+
+class Status(BaseModel):
+    photos: int = Field(description="Distinct contents.")
+    files: int = Field(description="Files that hold them.")
+    items: int
+    encoder: str
+    folders: list[FolderStatus]
+    failed_files: int = Field(description="Files that could not be decoded.")
+    excludes: list[str]
+    jobs: list[OpenJob] = Field(description="Work that is running or queued. Empty when idle.")
+
+
+def status_of(library: Library) -> Status:
+    jobs = live_jobs(library.catalog)  # First, so that "idle" is never shown with old counts.
+    with library.catalog.read() as db:
+        photos, files = count_photos_and_files(db)
+        items = count_items(db)
+        folders, failed, state = all_folders(db), count_failed_files(db), state_of(db)
+    return Status(
+        photos=photos,
+        files=files,
+        items=items,
+        encoder=library.source().name,
+        folders=[FolderStatus(path=printable(it.path), online=it.online) for it in folders],
+        failed_files=failed,
+        excludes=list(state.excludes),
+        jobs=[OpenJob.model_validate(job, from_attributes=True) for job in jobs],
+    )

@@ -1,0 +1,86 @@
+"""From sentences and photos to one vector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from indexer.catalog.database import state_of
+from indexer.catalog.items import get_item
+from indexer.catalog.vectors import vector_of
+from indexer.encoders.protocol import PICTURE_BESIDE_TEXT, Encoder, Vectors, unit
+from indexer.errors import LikenessError, NotFoundError, UnavailableError
+from indexer.library import Library
+from service.input_picture import InputPicture
+from service.search.requests import Term
+
+
+@dataclass(frozen=True)
+class Query:
+    space: str
+    vector: Vectors
+    sentence_by: Encoder | None = None
+    """The encoder that embedded it, if it is one sentence."""
+    without: frozenset[str] = frozenset()
+    """The library's own photos that it was made from."""
+
+
+def picture_query(library: Library, picture: InputPicture, text: str | None = None) -> Query:
+    encoder = library.encoder()
+    pixels = picture.prepared(library, encoder.fit).pixels
+    vector = encoder.embed_together(text, pixels) if text else encoder.embed_pictures([pixels])[0]
+    return Query(encoder.space, vector)
+
+
+def photo_query(library: Library, photo_id: str) -> Query:
+    library.photo(photo_id)
+    with library.catalog.read() as db:
+        space = state_of(db).space
+        vector = vector_of(db, space, photo_id)
+    if space is None or vector is None:
+        raise NotFoundError("That photo has not been embedded yet. Run `likeness index`.")
+    return Query(space, vector, without=frozenset([photo_id]))
+
+
+def sentence_queries(library: Library, texts: Sequence[str]) -> dict[str, Query]:
+    """Embedded together."""
+    if not texts:
+        return {}
+    encoder = library.encoder()
+    vectors = zip(texts, encoder.embed_texts(texts), strict=True)
+    return {text: Query(encoder.space, vector, sentence_by=encoder) for text, vector in vectors}
+
+
+def term_query(library: Library, term: Term, sentences: dict[str, Query]) -> Query:
+    if term.text is not None:
+        return sentences[term.text]
+    if term.photo is None:
+        with library.catalog.read() as db:
+            _, photo_id = get_item(db, str(term.item))
+        if photo_id is None:
+            raise NotFoundError(f"The file of the item {term.item!r} is gone.")
+        return photo_query(library, photo_id)
+    if term.photo.startswith("data:"):
+        with InputPicture.from_data_url(term.photo, "the term's picture") as picture:
+            return picture_query(library, picture)
+    return photo_query(library, term.photo)
+
+
+def composed(parts: Sequence[tuple[Query, float]]) -> Query:
+    """The weighted sum."""
+    if not any(weight > 0 for _, weight in parts):
+        raise LikenessError("Give at least one term a positive weight: something to look for.")
+    parts = [(query, weight) for query, weight in parts if weight]
+    if len(parts) == 1:
+        return parts[0][0]
+    if len({query.space for query, _ in parts}) > 1:
+        raise UnavailableError("The library has just changed its encoder. Search again.")
+    weights = np.array(
+        [it * (1 if query.sentence_by else PICTURE_BESIDE_TEXT) for query, it in parts]
+    )
+    vectors = np.stack([query.vector for query, _ in parts])
+    total = np.einsum("t,td->d", weights / np.abs(weights).max(), vectors).astype(np.float32)
+    if np.linalg.norm(total) < 1e-3:
+        raise LikenessError("The terms cancel out. Change a weight.")
+    without = frozenset[str]().union(*(query.without for query, _ in parts))
+    return Query(parts[0][0].space, unit(total), without=without)

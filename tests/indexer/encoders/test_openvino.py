@@ -1,0 +1,114 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from indexer.encoders.loading import load_encoder
+from indexer.encoders.openvino.layers import round_weights
+from indexer.encoders.sources import DEFAULT
+from indexer.encoders.torch.isolated import REFERENCE, IsolatedEncoder
+from indexer.media.preparation import prepare
+from indexer.system.resources import usable_cores
+from service.settings import Settings
+from tests.support.samples import DATA, photo
+
+TEXTS = [
+    "A Dog On A BEACH",
+    "zwei Männer spielen Fußball",
+    "在马路上玩耍的小孩。",
+    "<eos> <pad> <b>tags</b> 🙂",
+    "x",
+    "a very long story about a cat " * 30,
+]
+
+
+@pytest.fixture(scope="module")
+def tuned():
+    return load_encoder(DEFAULT, Settings().cache, workers=2)
+
+
+@pytest.fixture(scope="module")
+def reference():
+    with closing(IsolatedEncoder(REFERENCE, DEFAULT.files())) as encoder:
+        yield encoder
+
+
+@pytest.fixture(scope="module")
+def pictures():
+    """None of these is among the export's samples."""
+    names = ("motorcycle_left", "brick", "grass", "page", "horse", "moon", "ihc", "logo")
+    return [np.asarray(photo(name).resize((224, 224))) for name in names]
+
+
+def assert_close(ours, plain):
+    cosines = (ours * plain).sum(axis=1)
+    assert np.linalg.norm(ours, axis=1) == pytest.approx(1, abs=1e-4)
+    assert cosines.mean() >= 0.998
+    assert cosines.min() >= 0.99
+
+
+def test_picture_vectors_match_the_reference(tuned, reference, pictures):
+    assert tuned.space == reference.space
+    assert_close(tuned.embed_pictures(pictures), reference.embed_pictures(pictures))
+
+
+def test_text_vectors_match_the_reference(tuned, reference):
+    assert_close(tuned.embed_texts(TEXTS), reference.embed_texts(TEXTS))
+
+
+@pytest.mark.data
+def test_the_photos_that_rounding_upsets_most_stay_close(tuned, reference):
+    names = ["3214237686_6566b8b52f", "3328646934_5cca4cebce", "3745451546_fc8ec70cbd"]
+    pictures = [prepare(str(DATA / f"captioned/photos/{it}.jpg")).pixels for it in names]
+    cosines = (tuned.embed_pictures(pictures) * reference.embed_pictures(pictures)).sum(axis=1)
+    assert cosines.min() >= 0.99
+
+
+def test_capitals_and_spacing_change_nothing(tuned):
+    loud, quiet = tuned.embed_texts(["  EINE  KÄTZIN\n", "eine ka\u0308tzin"])
+    assert np.array_equal(loud, quiet)
+
+
+def test_threads_get_their_own_answers(tuned, pictures):
+    with ThreadPoolExecutor(4) as threads:
+        together = np.concatenate(
+            list(threads.map(lambda it: tuned.embed_pictures([it]), pictures))
+        )
+    assert np.array_equal(together, tuned.embed_pictures(pictures))
+
+
+@pytest.mark.parametrize("instructions", ["AVX2", pytest.param("SSE41", marks=pytest.mark.system)])
+def test_an_older_processor_tunes_itself_to_the_same_answer(tuned, tmp_path, instructions):
+    # With AVX2 alone, this machine's own export must hold. Without it, a new one is made.
+    cache = Settings().cache if instructions == "AVX2" else tmp_path
+    script = (
+        "from indexer.encoders.loading import load_encoder; from pathlib import Path;"
+        "from indexer.encoders.sources import DEFAULT;"
+        f"encoder = load_encoder(DEFAULT, Path({str(cache)!r}));"
+        "print(*encoder.embed_texts(['a dog on a beach'])[0]); encoder.close()"
+    )
+    environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": instructions}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert np.array(printed.split(), float) @ tuned.embed_texts(["a dog on a beach"])[0] > 0.998
+
+
+@given(arrays(np.float32, (3, 8), elements=st.floats(-100, 100, width=32)))
+def test_rounded_weights_cannot_saturate_a_sixteen_bit_sum(weight):
+    integers, scale = round_weights(weight)
+    wide = integers.astype(int)
+    for signed in (wide.clip(min=0), -wide.clip(max=0)):
+        assert 255 * (signed[:, ::2] + signed[:, 1::2]).max() <= 32767
+    assert (np.abs(wide * scale[:, None] - weight) <= 0.501 * scale[:, None]).all()
+
+
+def test_sentences_in_a_rush_get_the_vectors_that_they_get_alone(tuned):
+    texts = [f"{number} dogs" for number in range(2 * usable_cores() + 1)]
+    alone = np.concatenate([tuned.embed_texts([text]) for text in texts])
+    assert np.allclose(tuned.embed_texts(texts), alone, atol=1e-6)

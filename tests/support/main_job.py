@@ -1,0 +1,22 @@
+"""The main job as one program: `python -m tests.main_job LIKENESS FOLDER LIBRARY`."""
+
+import sys
+from pathlib import Path
+
+from tests.support.running import answer, serving, wait_until_idle
+
+
+def main_job(likeness, album, library, **options):
+    options["program"] = [likeness]
+    assert answer(library, "index", album, **options)["embedded"] == 8
+    with serving(library, **options) as client:
+        wait_until_idle(client)
+        best = client.get("/v1/search?q=a cat").json()["results"][0]
+        upload = {"file": client.get(best["thumbnail_url"]).content}
+        again = client.post("/v1/search/image", files=upload).json()["results"][0]
+        assert best["path"] == again["path"] == str(album / "chelsea.jpg")
+        assert client.get("/docs").status_code == client.get("/", follow_redirects=True).status_code
+
+
+if __name__ == "__main__":
+    main_job(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))
