@@ -7,12 +7,15 @@ from datetime import date, datetime, time
 from typing import Any, Literal
 
 from sqlalchemy import (
+    JSON,
     ColumnElement,
     Connection,
     Select,
     and_,
     column,
     exists,
+    func,
+    literal,
     literal_column,
     or_,
     select,
@@ -50,6 +53,9 @@ class Filter:
     one_of: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """Fields of an item's metadata, each with the values that it may have."""
     bounds: tuple[tuple[str, Comparison, float], ...] = ()
+    photo_ids: frozenset[str] | None = None
+    """Only these photos, as when an evaluation ranks its labelled photos."""
+    excluded_ids: frozenset[str] = frozenset()
 
     def __bool__(self) -> bool:
         return self != EVERYTHING
@@ -68,6 +74,10 @@ class Clause:
 
 def clauses_of(db: Connection, wanted: Filter) -> list[Clause]:
     clauses = list(_ranges(wanted))
+    if wanted.photo_ids is not None:
+        clauses.append(_indexed(_is_one_of(db, wanted.photo_ids)))
+    if wanted.excluded_ids:
+        clauses.append(_indexed(~_is_one_of(db, wanted.excluded_ids)))
     if choices := list(_choices(db, wanted)):
         clauses.append(_full_text(db, choices))
     return clauses
@@ -105,6 +115,13 @@ def _ranges(wanted: Filter) -> Iterator[Clause]:
 
 def _indexed(test: ColumnElement[bool]) -> Clause:
     return Clause(test, select(entries.c.id).where(test).correlate(None))
+
+
+def _is_one_of(db: Connection, photo_ids: frozenset[str]) -> ColumnElement[bool]:
+    """The ids go as one JSON parameter, since there may be more than a statement can bind."""
+    ids = literal(list(photo_ids), JSON)
+    rows = func.json_array_elements_text(ids) if is_postgresql(db) else func.json_each(ids)
+    return entries.c.photo_id.in_(select(rows.table_valued("value").c.value))
 
 
 def _choices(db: Connection, wanted: Filter) -> Iterator[list[_Phrase]]:
