@@ -67,6 +67,8 @@ library = Table(
     Column("home", FilePath),  # Where the library was last opened, to notice that it has moved.
     Column("identity", Text),  # Ties a catalog in PostgreSQL to the library's directory.
     Column("entries_version", Integer),
+    Column("last_entry", BigInteger),  # An entry's id is never given out twice.
+    Column("signing_key", Text),  # For thumbnails' URLs.
 )
 
 folders = Table(
@@ -152,24 +154,48 @@ entries = Table(
     Column("path", FilePath, nullable=False, index=True),
     Column("item", Text),
     Column("key", Integer),  # Of the photo's vector in the library's space.
-    Column("taken_at", DateTime),
+    Column("taken_at", DateTime),  # By this file alone, like the position.
+    Column("date_differs", Boolean),  # From the date that the photo's files give together.
     Column("x", Double),  # The position, on a sphere of radius 1.
     Column("y", Double),
     Column("z", Double),
     Column("terms", Text, nullable=False),
     Index("ix_entries_point", "z", "x", "y", **_only("z IS NOT NULL")),
+    Index("ix_entries_item", "item", **_only("item IS NOT NULL")),
 )
 Index("ix_entries_newest", entries.c.taken_at.desc(), entries.c.photo_id)
 
-# Each number in an entry's metadata, for ranges.
+# Each number and date in an entry's metadata, for ranges.
 numbers = Table(
     "numbers",
     metadata,
     Column("entry", BigInteger, primary_key=True),
     Column("field", Text, primary_key=True),
-    Column("value", Double, nullable=False),
+    Column("value", Double, primary_key=True),
     Index("ix_numbers_range", "field", "value", "entry"),
     sqlite_with_rowid=False,
+)
+
+# Tokens with a scope. Only a digest of each secret is stored.
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("access", Text, nullable=False),
+    Column("conditions", JSON, nullable=False),
+    Column("folder", FilePath),
+    Column("key_prefix", Text),
+    Column("created_at", Double, nullable=False),
+)
+
+# Browsers that are signed in, by a digest of their cookie.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
 )
 
 hidden = Table(
