@@ -8,7 +8,9 @@ LOADS = 5
 # Timed inside the page, so that the trip to the browser and back is not counted.
 _STOPWATCH = """
 let acted = 0;
-for (const act of ["input", "click"]) addEventListener(act, (it) => (acted = it.timeStamp), true);
+for (const type of ["input", "click"]) {
+  addEventListener(type, (event) => (acted = event.timeStamp), true);
+}
 const painted = () => {
   const seen = [...document.querySelectorAll("#grid[aria-busy=false] .tile")]
     .filter((tile) => tile.getBoundingClientRect().top < innerHeight);
@@ -43,7 +45,7 @@ def timings(url: str, queries: list[str]) -> dict[str, float]:
                 page.add_init_script(_STOPWATCH)
                 page.goto(url)
                 times["first_load"].append(page.evaluate("elapsed"))
-                for query in list(dict.fromkeys(it.strip() for it in queries))[load::LOADS]:
+                for query in list(dict.fromkeys(text.strip() for text in queries))[load::LOADS]:
                     page.evaluate("(q) => time('results', q)", query)
                     page.fill("#query", query)
                     times["typing"].append(page.evaluate("elapsed"))

@@ -19,7 +19,7 @@ export function current() {
   return Object.fromEntries(NAMES.map((name) => [name, valueOf(name)]));
 }
 
-export const pick = (state, names) => Object.fromEntries(names.map((it) => [it, state[it]]));
+export const pick = (state, names) => Object.fromEntries(names.map((name) => [name, state[name]]));
 
 /** The changes that unset these names. */
 export const cleared = (names = NAMES) => pick({}, names);
@@ -30,7 +30,7 @@ export const linkTo = (changes) => `/${queryString({ ...current(), ...changes })
 export function go(changes, { replace = false, step = replace ? lastStep() : null } = {}) {
   const url = linkTo(changes);
   history[replace || url === linkTo({}) ? "replaceState" : "pushState"]({ step }, "", url);
-  announce(false);
+  notify(false);
 }
 
 /** Goes to the search view, with the viewer closed. */
@@ -43,10 +43,10 @@ export const onAddress = (listener) => listeners.push(listener);
 
 export function followAddress() {
   history.scrollRestoration = "manual";
-  addEventListener("popstate", () => announce(true));
-  announce(false);
+  addEventListener("popstate", () => notify(true));
+  notify(false);
 }
 
-function announce(revisited) {
+function notify(revisited) {
   for (const listener of listeners) listener(current(), revisited);
 }

@@ -4,14 +4,14 @@ export const UNREACHABLE = 0;
 
 export class Problem extends Error {
   constructor(status, detail) {
-    const silence = "Likeness is not answering. Check that it is running, and that you are online.";
-    super(detail ?? (status === UNREACHABLE ? silence : `The server answered ${status}.`));
+    const unreachable = "Likeness is not answering. Check that it is running, and that you are online.";
+    super(detail ?? (status === UNREACHABLE ? unreachable : `The server answered ${status}.`));
     this.status = status;
     if (status === 401) dispatchEvent(new Event("token-needed"));
   }
 
   /** Whether the same request may work in a moment. */
-  get passing() {
+  get isTransient() {
     return [UNREACHABLE, 502, 503, 504].includes(this.status);
   }
 }
@@ -19,7 +19,7 @@ export class Problem extends Error {
 /** A list repeats its name, and an empty value is left out. */
 export function queryString(values) {
   const pairs = Object.entries(values).flatMap(([name, value]) =>
-    [value].flat().filter((it) => it != null && it !== "").map((it) => [name, it]));
+    [value].flat().filter((item) => item != null && item !== "").map((item) => [name, item]));
   return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
 }
 
@@ -35,24 +35,24 @@ export async function request(method, path, { query = {}, json, ...options } = {
   } catch {
     throw new Problem(UNREACHABLE);
   }
-  return answerOf(response.status, text);
+  return parseResponse(response.status, text);
 }
 
 export const get = (path, query, signal) => request("GET", path, { query, signal });
 
 /** Posts a form by XMLHttpRequest, because fetch cannot say how much has been sent. */
 export async function postWithProgress(path, form, onProgress) {
-  const sending = new XMLHttpRequest();
+  const xhr = new XMLHttpRequest();
   await new Promise((resolve) => {
-    sending.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
-    sending.onloadend = resolve;
-    sending.open("POST", path);
-    sending.send(form);
+    xhr.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
+    xhr.onloadend = resolve;
+    xhr.open("POST", path);
+    xhr.send(form);
   });
-  return answerOf(sending.status, sending.responseText);
+  return parseResponse(xhr.status, xhr.responseText);
 }
 
-function answerOf(status, text) {
+function parseResponse(status, text) {
   let body = null;
   try {
     body = JSON.parse(text);

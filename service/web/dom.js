@@ -23,4 +23,4 @@ export function setText(node, text) {
 }
 
 /** Whether a click or key is the page's, and not a shortcut of the browser's. */
-export const isPlain = (event) => !(event.ctrlKey || event.metaKey || event.altKey);
+export const hasNoModifier = (event) => !(event.ctrlKey || event.metaKey || event.altKey);

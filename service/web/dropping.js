@@ -2,7 +2,7 @@
 
 import { current, search } from "./address.js";
 import { byId } from "./dom.js";
-import { filesOf } from "./library/unpacking.js";
+import { filesOf } from "./library/dropped_files.js";
 import { upload } from "./library/uploads.js";
 import { holdPicture } from "./search/pictures.js";
 import { toast } from "./toast.js";

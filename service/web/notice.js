@@ -1,4 +1,4 @@
-// What stands in for content: why there is none, and what to do next.
+// Empty and error states: why there is no content, and what to do next.
 
 import { UNREACHABLE } from "./api.js";
 import { element, fill } from "./dom.js";

@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { byId } from "./dom.js";
-import { recall, remember } from "./storage.js";
+import { readStored, writeStored } from "./storage.js";
 import { toast } from "./toast.js";
 
 const dialog = byId("sign-in");
@@ -13,8 +13,8 @@ export function startSession() {
   addEventListener("token-needed", ask);
   dialog.onclose = ask; // Nothing behind it works, and not every browser knows `closedby`.
   byId("sign-in-form").onsubmit = signIn;
-  byId("sign-out").hidden = !recall("signed-in", false);
-  byId("sign-out").onclick = () => changeSession("DELETE").catch((it) => toast(it.message));
+  byId("sign-out").hidden = !readStored("signed-in", false);
+  byId("sign-out").onclick = () => changeSession("DELETE").catch((problem) => toast(problem.message));
 }
 
 async function signIn(event) {
@@ -35,6 +35,6 @@ async function signIn(event) {
 
 async function changeSession(method, headers) {
   await request(method, "/v1/session", { headers });
-  remember("signed-in", method === "POST");
+  writeStored("signed-in", method === "POST");
   location.reload();
 }

@@ -2,7 +2,7 @@
 
 const unsaved = new Map();
 
-export function recall(key, otherwise) {
+export function readStored(key, otherwise) {
   try {
     return unsaved.get(key) ?? JSON.parse(localStorage.getItem(`likeness.${key}`)) ?? otherwise;
   } catch {
@@ -11,7 +11,7 @@ export function recall(key, otherwise) {
 }
 
 /** Returns whether the value will outlast a reload. */
-export function remember(key, value) {
+export function writeStored(key, value) {
   try {
     localStorage.setItem(`likeness.${key}`, JSON.stringify(value));
     unsaved.delete(key);

@@ -2,7 +2,7 @@
 
 import { byId, element, fill } from "./dom.js";
 
-const LIFETIME = 8000;
+const LIFETIME_MS = 8000;
 const box = byId("toast");
 let timer;
 
@@ -13,10 +13,10 @@ export function toast(message, undo) {
   };
   fill(box, element("span", {}, message), undo && element("button", { onclick }, "Undo"));
   clearTimeout(timer);
-  timer = setTimeout(expire, LIFETIME);
+  timer = setTimeout(expire, LIFETIME_MS);
 }
 
 function expire() {
-  if (box.matches(":hover, :focus-within")) timer = setTimeout(expire, LIFETIME);
+  if (box.matches(":hover, :focus-within")) timer = setTimeout(expire, LIFETIME_MS);
   else fill(box);
 }

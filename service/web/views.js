@@ -1,7 +1,7 @@
 // Shows the view that the URL names, and makes the links between views work without a reload.
 
 import { cleared, go, onAddress } from "./address.js";
-import { byId, isPlain } from "./dom.js";
+import { byId, hasNoModifier } from "./dom.js";
 
 const TITLES = { search: "", duplicates: "Duplicates", library: "Library" };
 
@@ -10,7 +10,7 @@ export const viewOf = (state) => (Object.hasOwn(TITLES, state.view) ? state.view
 export function startViews() {
   for (const link of document.querySelectorAll("[data-view]")) {
     link.onclick = (event) => {
-      if (!isPlain(event)) return;
+      if (!hasNoModifier(event)) return;
       event.preventDefault();
       go({ ...cleared(), view: link.dataset.view });
       scrollTo(0, 0);

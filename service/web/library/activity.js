@@ -3,7 +3,7 @@
 import { byId, fill } from "../dom.js";
 import { icon } from "../icons.js";
 import { onStatus } from "../status.js";
-import { count } from "../wording.js";
+import { count } from "../format.js";
 
 const WORK = { scan: "Indexing", upload: "Indexing uploads", grouping: "Finding duplicates" };
 
@@ -17,7 +17,7 @@ export function startActivity() {
   onStatus((status, problem) => {
     if (problem) return;
     const offline = status.folders.filter((folder) => !folder.online).length;
-    const job = status.jobs.find((it) => it.state === "running") ?? status.jobs[0];
+    const job = status.jobs.find(({ state }) => state === "running") ?? status.jobs[0];
     byId("attention").hidden = !offline && !status.failed_files;
     byId("activity").hidden = !job && !offline;
     fill(byId("activity"), job

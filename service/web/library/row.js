@@ -5,5 +5,5 @@ import { icon } from "../icons.js";
 
 export const row = (symbol, title, detail, ...rest) =>
   element("li", {}, icon(symbol),
-    element("p", {}, element("strong", {}, title), [detail].flat().map((it) => element("span", { class: "quiet" }, it))),
+    element("p", {}, element("strong", {}, title), [detail].flat().map((line) => element("span", { class: "quiet" }, line))),
     ...rest);

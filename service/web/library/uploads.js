@@ -3,15 +3,15 @@
 import { cleared, go } from "../address.js";
 import { get, postWithProgress } from "../api.js";
 import { byId, element } from "../dom.js";
-import { renewStatus } from "../status.js";
-import { count, nameOf, sentence } from "../wording.js";
+import { refreshStatus } from "../status.js";
+import { count, nameOf, capitalised } from "../format.js";
 import { row } from "./row.js";
 
-const LARGEST_FILE = 256 * 2 ** 20;
+const MAX_FILE_BYTES = 256 * 2 ** 20;
 // Small batches, so that a lost connection costs little and indexing starts early.
 const BATCH_FILES = 100;
 const BATCH_BYTES = 256 * 2 ** 20;
-const JOB_PAUSE = 500;
+const JOB_DELAY_MS = 500;
 
 const warnOfLeaving = (event) => event.preventDefault();
 let sending = 0;
@@ -23,7 +23,7 @@ export async function upload(files) {
   const line = row("upload", `Uploading ${count(files.length, "file")}`, "Keep this page open.", bar);
   byId("uploads").prepend(line);
 
-  const fits = (file) => file.size <= LARGEST_FILE;
+  const fits = (file) => file.size <= MAX_FILE_BYTES;
   const outcome = { added: 0, failed: [] };
   const fail = (some, reason) => outcome.failed.push(...some.map(({ name }) => ({ name, reason })));
   fail(files.filter((file) => !fits(file)), "It is over the limit of 256 MiB.");
@@ -39,7 +39,7 @@ export async function upload(files) {
     } catch (problem) {
       fail(batch, problem.message);
     }
-    renewStatus();
+    refreshStatus();
   }
   if (--sending === 0) removeEventListener("beforeunload", warnOfLeaving);
 
@@ -53,7 +53,7 @@ export async function upload(files) {
     } else fail(job.files, job.error ?? "Indexing was stopped, perhaps before it reached this file.");
   }
   waiting.replaceWith(...rowsOf(outcome));
-  renewStatus();
+  refreshStatus();
 }
 
 function* batchesOf(files) {
@@ -72,15 +72,15 @@ function* batchesOf(files) {
 
 async function finished(job) {
   while (job.state === "queued" || job.state === "running") {
-    await new Promise((resolve) => setTimeout(resolve, JOB_PAUSE));
+    await new Promise((resolve) => setTimeout(resolve, JOB_DELAY_MS));
     if (document.hidden) continue;
     job = await get(`/v1/jobs/${job.id}`).catch((problem) =>
-      problem.passing ? job : { ...job, state: "failed", error: problem.message });
+      problem.isTransient ? job : { ...job, state: "failed", error: problem.message });
   }
   return job;
 }
 
 const rowsOf = ({ added, failed }) => [
   ...(added ? [row("check", `${count(added, "photo")} added`, "Ready to search.")] : []),
-  ...failed.map(({ name, reason }) => row("alert", `${name} was not added`, sentence(reason))),
+  ...failed.map(({ name, reason }) => row("alert", `${name} was not added`, capitalised(reason))),
 ];

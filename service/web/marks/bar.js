@@ -3,9 +3,9 @@
 import { current, go, onAddress } from "../address.js";
 import { byId, element, fill, setText } from "../dom.js";
 import { icon } from "../icons.js";
-import { isSentence } from "../search/question.js";
+import { isSentence } from "../search/query.js";
 import { toast } from "../toast.js";
-import { count } from "../wording.js";
+import { count } from "../format.js";
 import { showMark } from "./buttons.js";
 import { allMarks, markOf, onMarks, replaceMarks } from "./store.js";
 import { tableOf } from "./table.js";
@@ -46,7 +46,7 @@ function draw() {
 
   const k = Number(byId("depth").value);
   const marks = ranking.slice(0, k).map((photo) => markOf(state.q, photo.id));
-  const [right, wrong, unmarked] = [true, false, undefined].map((kind) => marks.filter((it) => it === kind).length);
+  const [right, wrong, unmarked] = [true, false, undefined].map((kind) => marks.filter((mark) => mark === kind).length);
   byId("precision").hidden = !canMark(state);
   setText(byId("precision-value"), (right / k).toFixed(2));
   setText(byId("marks-summary"), canMark(state)

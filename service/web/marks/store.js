@@ -1,6 +1,6 @@
-// The user's word on results, kept in this browser: `{caption, id, path, right}` for each.
+// The user's relevance marks, kept in this browser: `{caption, id, path, right}` for each.
 
-import { recall, remember } from "../storage.js";
+import { readStored, writeStored } from "../storage.js";
 import { toast } from "../toast.js";
 
 const listeners = [];
@@ -8,7 +8,7 @@ const listeners = [];
 const canonical = (text) => text.normalize("NFC").toLowerCase().trim().split(/\s+/).join(" ");
 const keyOf = (caption, id) => `${id} ${canonical(caption)}`;
 const indexed = (list) => new Map(list.map((mark) => [keyOf(mark.caption, mark.id), mark]));
-let marks = indexed(recall("marks", []));
+let marks = indexed(readStored("marks", []));
 
 export const allMarks = () => [...marks.values()];
 
@@ -23,7 +23,7 @@ export function setMark(caption, { id, path }, right) {
 
 export function replaceMarks(list) {
   marks = indexed(list);
-  if (!remember("marks", list)) toast("This browser will not keep marks. Export them before you leave.");
+  if (!writeStored("marks", list)) toast("This browser will not keep marks. Export them before you leave.");
   for (const listener of listeners) listener();
 }
 
@@ -31,7 +31,7 @@ export function onMarks(listener) {
   listeners.push(listener);
   // Without this, two tabs would overwrite each other's marks.
   addEventListener("storage", () => {
-    marks = indexed(recall("marks", []));
+    marks = indexed(readStored("marks", []));
     listener();
   });
 }

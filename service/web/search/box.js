@@ -1,9 +1,9 @@
 // The search box, which answers as you type.
 
 import { current, lastStep, onAddress, search } from "../address.js";
-import { byId, isPlain } from "../dom.js";
+import { byId, hasNoModifier } from "../dom.js";
 
-const PAUSE = 140; // About the gap between a quick typist's keys.
+const DEBOUNCE_MS = 140; // About the gap between a quick typist's keys.
 const field = byId("query");
 let timer;
 let typing = false;
@@ -12,15 +12,15 @@ export function startSearchBox() {
   field.oninput = () => {
     byId("clear-query").hidden = !field.value;
     clearTimeout(timer);
-    timer = setTimeout(ask, PAUSE);
+    timer = setTimeout(submit, DEBOUNCE_MS);
   };
   field.onblur = () => {
-    if (timer) ask();
+    if (timer) submit();
     typing = false;
   };
   byId("search-form").onsubmit = (event) => {
     event.preventDefault();
-    ask();
+    submit();
     typing = false;
     if (matchMedia("(hover: none)").matches) field.blur(); // Puts the keyboard away.
   };
@@ -29,7 +29,7 @@ export function startSearchBox() {
     field.focus();
   };
   addEventListener("keydown", (event) => {
-    if (event.key !== "/" || !isPlain(event) || event.target.closest("input, dialog")) return;
+    if (event.key !== "/" || !hasNoModifier(event) || event.target.closest("input, dialog")) return;
     event.preventDefault();
     field.focus();
     field.select();
@@ -43,8 +43,8 @@ export function startSearchBox() {
   });
 }
 
-/** One spell of typing is one step of the history, so that Back does not unspell it. */
-function ask() {
+/** Continuous typing makes one history entry, so that Back does not undo it letter by letter. */
+function submit() {
   clearTimeout(timer);
   timer = null;
   const q = field.value.trim();

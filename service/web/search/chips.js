@@ -4,14 +4,14 @@ import { FILTERS, TERMS, cleared, onAddress, search } from "../address.js";
 import { byId, element, fill } from "../dom.js";
 import { icon } from "../icons.js";
 import { thumbnail, thumbnailUrl } from "../thumbnail.js";
-import { day, nameOf, sentence } from "../wording.js";
+import { day, nameOf, capitalised } from "../format.js";
 import { heldPicture } from "./pictures.js";
-import { filtersOf, keyOf } from "./question.js";
+import { filtersOf, keyOf } from "./query.js";
 
 const LABELS = {
   taken_from: (value) => `From ${day(value)}`,
   taken_to: (value) => `Until ${day(value)}`,
-  shape: sentence,
+  shape: capitalised,
   folder: (value) => `In ${nameOf(value)}`,
   words: (value) => `Words: ${value}`,
   near: (value, state) => `Within ${state.radius_km || 1} km of ${value}`,
@@ -41,7 +41,7 @@ export function startChips() {
 function chip(state, name, value) {
   const label = LABELS[name]?.(value, state) ?? value;
   const picture = PICTURES[name]?.(value);
-  const rest = [state[name]].flat().filter((it) => it !== value);
+  const rest = [state[name]].flat().filter((other) => other !== value);
   const changes = name === "near" ? cleared(["near", "radius_km"]) : { [name]: rest };
   const onclick = () => remove(changes, [...byId("chips").children].indexOf(node));
   const node = element("li", { class: name === "unlike" || name === "without" ? "chip away" : "chip" },

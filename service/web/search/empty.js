@@ -3,7 +3,7 @@
 import { FILTERS, cleared, search } from "../address.js";
 import { byId, element } from "../dom.js";
 import { action, notice } from "../notice.js";
-import { filtersOf, isListing } from "./question.js";
+import { filtersOf, isListing } from "./query.js";
 
 export const startOver = (kind) => action("Show all photos", () => search(cleared()), kind);
 

@@ -4,10 +4,10 @@ import { current, onAddress, search } from "../address.js";
 import { get } from "../api.js";
 import { byId, element, fill } from "../dom.js";
 import { status } from "../status.js";
-import { count } from "../wording.js";
-import { isListing } from "./question.js";
+import { count } from "../format.js";
+import { isListing } from "./query.js";
 
-const MOST_SUGGESTED = 500;
+const MAX_SUGGESTED = 500;
 const dialog = byId("filters");
 const form = byId("filters-form");
 const fields = [...form.elements].filter((field) => field.name);
@@ -37,12 +37,12 @@ async function open(first) {
 }
 
 function suggest(format) {
-  const options = (all) => all.slice(0, MOST_SUGGESTED).map(({ name, photos }) =>
+  const options = (all) => all.slice(0, MAX_SUGGESTED).map(({ name, photos }) =>
     element("option", { value: name }, count(photos, "photo")));
   fill(byId("places"), options(facets.places));
   fill(byId("cameras"), options(facets.cameras));
   fill(byId("folder-paths"), status?.folders.map(({ path }) => element("option", { value: path })));
-  const formats = new Set(["", ...facets.formats.map((it) => it.name), format]);
+  const formats = new Set(["", ...facets.formats.map(({ name }) => name), format]);
   fill(form.elements.format, [...formats].map((value) =>
     element("option", { value, selected: value === format }, value || "Any")));
 }
@@ -53,7 +53,7 @@ function apply(event) {
   dialog.close();
   search({
     ...values,
-    without: values.without.split(",").map((it) => it.trim()),
+    without: values.without.split(",").map((phrase) => phrase.trim()),
     near: values.near.replace(/\s/g, ""),
     radius_km: values.near && values.radius_km,
   });

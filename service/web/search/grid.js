@@ -1,6 +1,6 @@
 // The justified grid. Only tiles near the screen exist, so it costs the same at any depth.
 
-import { element, isPlain } from "../dom.js";
+import { element, hasNoModifier } from "../dom.js";
 import { layOut } from "./layout.js";
 
 const MARGIN = 700; // Pixels drawn beyond the screen.
@@ -26,8 +26,8 @@ export class Grid {
     });
   }
 
-  show(sections, ended, { afresh = false } = {}) {
-    if (afresh) this.#active = 0;
+  show(sections, ended, { resetFocus = false } = {}) {
+    if (resetFocus) this.#active = 0;
     this.#sections = sections;
     this.#photos = sections.flatMap((section) => section.photos);
     this.#ended = ended;
@@ -124,7 +124,7 @@ export class Grid {
   }
 
   #onKey(event) {
-    const index = isPlain(event) && {
+    const index = hasNoModifier(event) && {
       ArrowLeft: () => this.#active - 1,
       ArrowRight: () => this.#active + 1,
       ArrowUp: () => this.#inNextRow(-1),

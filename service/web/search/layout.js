@@ -1,10 +1,10 @@
 // Packs photos into rows that fill the width. Arithmetic only: it touches no element.
 
 const GAP = 4;
-const MOST_STRETCH = 1.45;
+const MAX_STRETCH = 1.45;
 const HEADING = 52;
 const SECTION_GAP = 24;
-const LEAST_SECTION_WIDTH = 140; // Room for a month's name.
+const MIN_SECTION_WIDTH = 140; // Room for a month's name.
 
 const ratioOf = ({ width, height }) => (width && height ? Math.min(3, Math.max(0.5, width / height)) : 1);
 
@@ -34,7 +34,7 @@ export function layOut(sections, width, ended) {
     const natural = sum(ratios) * target + GAP * (ratios.length - 1);
     if (section.shares && natural <= width) {
       if (!whole) break;
-      const room = Math.max(natural, LEAST_SECTION_WIDTH);
+      const room = Math.max(natural, MIN_SECTION_WIDTH);
       if (!shelf || shelf.left + room > width) shelf = { left: 0, top: bottom };
       headings.push({ ...shelf, width: room, height: HEADING, section });
       place(ratios, shelf.left, shelf.top + HEADING, target);
@@ -47,16 +47,16 @@ export function layOut(sections, width, ended) {
       bottom += HEADING;
     }
     const rows = rowsOf(ratios, width, target);
-    for (const row of whole ? evened(rows, width, target) : rows.slice(0, -2)) {
+    for (const row of whole ? balanceLastRows(rows, width, target) : rows.slice(0, -2)) {
       const height = heightOf(row, width);
-      const isShort = row === rows.at(-1) && height > target * MOST_STRETCH;
-      place(row, 0, bottom, isShort ? target * (rows.length === 1 ? MOST_STRETCH : 1) : height);
+      const isShort = row === rows.at(-1) && height > target * MAX_STRETCH;
+      place(row, 0, bottom, isShort ? target * (rows.length === 1 ? MAX_STRETCH : 1) : height);
     }
   }
   return { boxes, headings, height: bottom };
 }
 
-const sum = (numbers) => numbers.reduce((total, it) => total + it, 0);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 const heightOf = (row, width) => (width - GAP * (row.length - 1)) / sum(row);
 
@@ -72,10 +72,10 @@ function rowsOf(ratios, width, target) {
 }
 
 /** Shares out the photos of the last two rows, if that fills them, so that none is left alone. */
-function evened(rows, width, target) {
+function balanceLastRows(rows, width, target) {
   const tail = rows.slice(-2).flat();
   const splits = tail.map((_, at) => (at ? [tail.slice(0, at), tail.slice(at)] : [tail]));
-  const strain = (split) => Math.max(...split.map((row) => Math.abs(Math.log(heightOf(row, width) / target))));
-  const [best] = splits.sort((a, b) => strain(a) - strain(b));
-  return best && strain(best) <= Math.log(MOST_STRETCH) ? [...rows.slice(0, -2), ...best] : rows;
+  const distortion = (split) => Math.max(...split.map((row) => Math.abs(Math.log(heightOf(row, width) / target))));
+  const [best] = splits.sort((a, b) => distortion(a) - distortion(b));
+  return best && distortion(best) <= Math.log(MAX_STRETCH) ? [...rows.slice(0, -2), ...best] : rows;
 }

@@ -1,6 +1,6 @@
 // Where the grid is divided: by month in a listing, and where a search's matches end.
 
-import { month } from "../wording.js";
+import { month } from "../format.js";
 
 export function byMonth(photos) {
   const sections = [];

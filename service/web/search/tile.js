@@ -5,7 +5,7 @@ import { icon } from "../icons.js";
 import { markButtons } from "../marks/buttons.js";
 import { thumbnail } from "../thumbnail.js";
 import { photoLink } from "../viewer/link.js";
-import { steer } from "./question.js";
+import { steer } from "./query.js";
 
 export function tile(photo, sequence) {
   const steering = (side, symbol, label) => {

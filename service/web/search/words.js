@@ -5,8 +5,8 @@ import { get } from "../api.js";
 import { byId, element, fill } from "../dom.js";
 import { thumbnail } from "../thumbnail.js";
 import { photoLink } from "../viewer/link.js";
-import { nameOf } from "../wording.js";
-import { filtersOf, isSentence } from "./question.js";
+import { nameOf } from "../format.js";
+import { filtersOf, isSentence } from "./query.js";
 
 const MOST = 12;
 const wordsOf = (state) => `${state.words} ${state.q}`.trim();
@@ -15,7 +15,7 @@ export async function wordMatches(state, signal) {
   if (!isSentence(state) || !/[\p{L}\p{N}]/u.test(state.q)) return [];
   const query = { ...filtersOf(state), words: wordsOf(state), k: MOST };
   // The search itself reports whatever is wrong.
-  return get("/v1/search", query, signal).then((it) => it.results, () => []);
+  return get("/v1/search", query, signal).then(({ results }) => results, () => []);
 }
 
 export function showWordMatches(state, photos) {

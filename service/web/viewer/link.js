@@ -1,14 +1,14 @@
 // A link that opens a photo in the viewer, or in a new tab like any other link.
 
 import { queryString } from "../api.js";
-import { element, isPlain } from "../dom.js";
-import { day, nameOf } from "../wording.js";
+import { element, hasNoModifier } from "../dom.js";
+import { day, nameOf } from "../format.js";
 import { openViewer } from "./viewer.js";
 
 export function photoLink(photo, sequence, ...children) {
   const label = [nameOf(photo.path), photo.taken_at && day(photo.taken_at)].filter(Boolean).join(", ");
   const onclick = (event) => {
-    if (!isPlain(event)) return;
+    if (!hasNoModifier(event)) return;
     event.preventDefault();
     openViewer(photo.id, sequence);
   };

@@ -2,9 +2,9 @@
 
 import { byId, element, fill } from "../dom.js";
 import { thumbnail } from "../thumbnail.js";
-import { nameOf } from "../wording.js";
+import { nameOf } from "../format.js";
 
-const SETTLE = 120; // A held arrow key must not queue a decode for every photo that it passes.
+const SETTLE_MS = 120; // A held arrow key must not queue a decode for every photo that it passes.
 const frame = byId("frame");
 const note = byId("viewer-note");
 const previewUrl = (photo) => `/v1/photos/${photo.id}/preview`;
@@ -24,7 +24,7 @@ export function showOnStage(photo, next) {
   if (!photo.online) {
     return fill(note, "This photo is offline. Connect its disk to see it in full or download it.");
   }
-  const hurried = performance.now() - lastShown < SETTLE;
+  const hurried = performance.now() - lastShown < SETTLE_MS;
   lastShown = performance.now();
   timer = setTimeout(async () => {
     const large = element("img", { id: "preview", alt: nameOf(photo.path), draggable: "false", src: previewUrl(photo) });
@@ -33,5 +33,5 @@ export function showOnStage(photo, next) {
     if (!decoded) return fill(note, "The file cannot be read just now, so this is its thumbnail.");
     fill(frame, large);
     if (next?.online) new Image().src = previewUrl(next);
-  }, hurried ? SETTLE : 0);
+  }, hurried ? SETTLE_MS : 0);
 }

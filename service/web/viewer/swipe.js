@@ -1,6 +1,6 @@
 // Swipes by one finger. The picture follows the finger, and pinching is left to the browser.
 
-const FAR_ENOUGH = 60;
+const MIN_DISTANCE = 60;
 
 export function onSwipe(surface, follower, { left, right, down }) {
   let start = null;
@@ -26,7 +26,7 @@ export function onSwipe(surface, follower, { left, right, down }) {
     if (!start) return;
     const [x, y] = moved(event);
     release();
-    if (Math.abs(x) > Math.max(FAR_ENOUGH, Math.abs(y))) (x < 0 ? left : right)();
-    else if (y > FAR_ENOUGH * 2) down();
+    if (Math.abs(x) > Math.max(MIN_DISTANCE, Math.abs(y))) (x < 0 ? left : right)();
+    else if (y > MIN_DISTANCE * 2) down();
   };
 }

@@ -5,11 +5,11 @@
 
 import { current, go, lastStep, onAddress } from "../address.js";
 import { get } from "../api.js";
-import { byId, fill, isPlain } from "../dom.js";
-import { keyOf, steer } from "../search/question.js";
-import { recall, remember } from "../storage.js";
+import { byId, fill, hasNoModifier } from "../dom.js";
+import { keyOf, steer } from "../search/query.js";
+import { readStored, writeStored } from "../storage.js";
 import { toast } from "../toast.js";
-import { nameOf } from "../wording.js";
+import { nameOf } from "../format.js";
 import { factsOf } from "./facts.js";
 import { clearStage, showOnStage } from "./stage.js";
 import { onSwipe } from "./swipe.js";
@@ -40,17 +40,17 @@ export function startViewer() {
     event.preventDefault();
     close();
   };
-  dialog.onclose = () => !dialog.open && close(); // A browser may close it without asking.
+  dialog.onclose = () => !dialog.open && close(); // A browser may close it without controller.
   byId("previous").onclick = () => step(-1);
   byId("next").onclick = () => step(1);
   byId("viewer-more").onclick = () => steer("like", id);
   byId("viewer-less").onclick = () => steer("unlike", id);
   byId("toggle-facts").onclick = toggleFacts;
-  showFacts(matchMedia("(min-width: 900px)").matches && recall("facts", true));
+  showFacts(matchMedia("(min-width: 900px)").matches && readStored("facts", true));
   onSwipe(byId("stage"), byId("frame"), { left: () => step(1), right: () => step(-1), down: close });
   addEventListener("keydown", (event) => {
     const act = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), i: toggleFacts }[event.key];
-    if (!id || !act || !isPlain(event) || byId("sign-in").open) return;
+    if (!id || !act || !hasNoModifier(event) || byId("sign-in").open) return;
     event.preventDefault();
     act();
   });
@@ -120,7 +120,7 @@ function close() {
 
 function toggleFacts() {
   showFacts(byId("facts").hidden);
-  remember("facts", !byId("facts").hidden);
+  writeStored("facts", !byId("facts").hidden);
 }
 
 function showFacts(open) {

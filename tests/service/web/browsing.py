@@ -17,13 +17,14 @@ _FINDINGS = """async (only) => {
   // A fade that is half done would be taken for weak contrast.
   for (const animation of document.getAnimations()) animation.finish();
   const { violations } = await axe.run({ resultTypes: ["violations"], preload: false, ...only });
-  return violations.filter((it) => ["serious", "critical"].includes(it.impact))
-    .flatMap((it) => it.nodes.map((node) => `${it.id}: ${node.html}`));
+  return violations.filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
 }"""
 _SEND_FILES = """(target, [kind, files]) => {
   const data = new DataTransfer();
   for (const [name, bytes] of files) {
-    data.items.add(new File([Uint8Array.from(atob(bytes), (it) => it.charCodeAt(0))], name));
+    const content = Uint8Array.from(atob(bytes), (byte) => byte.charCodeAt(0));
+    data.items.add(new File([content], name));
   }
   const options = { bubbles: true, cancelable: true, dataTransfer: data, clipboardData: data };
   target.dispatchEvent(new (kind === "paste" ? ClipboardEvent : DragEvent)(kind, options));
@@ -57,7 +58,7 @@ def settled(page):
 def ids(page):
     """Of the tiles that exist, in order, once the search in the URL has its answer."""
     settled(page)
-    return tiles(page).evaluate_all("(all) => all.map((it) => it.search.split('=')[1])")
+    return tiles(page).evaluate_all("(all) => all.map((link) => link.search.split('=')[1])")
 
 
 def ids_in(response):

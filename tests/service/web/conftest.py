@@ -64,7 +64,9 @@ def home(pictures):
     (root / "disk").rename(root / "unplugged")
     with serving(root / "library") as client:
         eventually(
-            lambda: not all(it["online"] for it in client.get("/v1/status").json()["folders"])
+            lambda: (
+                not all(folder["online"] for folder in client.get("/v1/status").json()["folders"])
+            )
         )
         eventually(lambda: not client.get("/v1/duplicates").json()["pending"])
         wait_until_idle(client)

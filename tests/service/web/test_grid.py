@@ -41,7 +41,7 @@ def test_thousands_of_photos_scroll_by_in_order_with_few_tiles_and_none_moving(v
 def test_rows_fill_the_width_and_keep_each_photos_shape(visit, archive):
     page = visit(archive, "/?taken_to=2023-12-31", refusals=[404])
     ids(page)
-    boxes = tiles(page).evaluate_all("(all) => all.map((it) => it.getBoundingClientRect())")
+    boxes = tiles(page).evaluate_all("(all) => all.map((link) => link.getBoundingClientRect())")
     grid = page.locator("#grid").bounding_box()
     rows = [list(row) for _, row in groupby(boxes, lambda box: box["top"])]
     assert len(rows) > 3
@@ -57,7 +57,7 @@ def test_the_place_in_the_grid_outlasts_another_search_and_a_narrower_window(vis
     page = visit(archive, refusals=[404])
     ids(page)
     page.evaluate(_SCROLL_THROUGH, "300.jpg")
-    in_view = "(all) => all.find((it) => it.getBoundingClientRect().top > 0).ariaLabel"
+    in_view = "(all) => all.find((link) => link.getBoundingClientRect().top > 0).ariaLabel"
     before = tiles(page).evaluate_all(in_view)
     search(page, "a cat")
     assert page.evaluate("scrollY") == 0
@@ -77,9 +77,9 @@ def test_the_keyboard_crosses_the_grid_and_the_viewer_reads_on_past_a_page(visit
     for key, name in (("Tab", "0.jpg"), ("ArrowRight", "1.jpg"), ("ArrowRight", "2.jpg")):
         page.keyboard.press(key)
         assert focused.get_attribute("aria-label").startswith(name)
-    above = focused.evaluate("({ parentNode: it }) => it.offsetTop + it.offsetHeight")
+    above = focused.evaluate("({ parentNode: tile }) => tile.offsetTop + tile.offsetHeight")
     page.keyboard.press("ArrowDown")
-    assert focused.evaluate("(it) => it.parentNode.offsetTop") == above + 4
+    assert focused.evaluate("(link) => link.parentNode.offsetTop") == above + 4
     page.keyboard.press("Tab")
     expect(focused).to_have_accessible_name("More like this")
     page.keyboard.press("Home")

@@ -63,7 +63,7 @@ def test_exported_marks_are_read_as_they_are_by_evaluate_and_train(visit, home, 
         button(page, "Export 3 marks").click()
     download.value.save_as(table := tmp_path / download.value.suggested_filename)
 
-    assert [(it.file, it.caption, it.relevance) for it in read_pairs(table)] == [
+    assert [(pair.file, pair.caption, pair.relevance) for pair in read_pairs(table)] == [
         (pictures / 'lawn, "mown"\ntwice.jpg', awkward, 1),
         (pictures / f"{MARKUP}.jpg", awkward, 0),
         (pictures / "pets/cat.jpg", "'=a cat'", 1),

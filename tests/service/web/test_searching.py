@@ -39,8 +39,8 @@ def test_typing_searches_and_weak_results_sit_below_a_line(visit, home):
     page.keyboard.type("a cat")
     page.wait_for_url("**/?q=a+cat")
     results = home.get("/v1/search", params={"q": "a cat"}).json()["results"]
-    assert ids(page) == [it["id"] for it in results]
-    matches = sum(it["match"] for it in results)
+    assert ids(page) == [result["id"] for result in results]
+    matches = sum(result["match"] for result in results)
     expect(page.locator("#grid > *").nth(matches)).to_have_text("Less likely")
     assert 0 < matches < 9
     assert page.title() == "a cat – Likeness"  # noqa: RUF001

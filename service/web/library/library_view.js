@@ -4,21 +4,21 @@ import { onAddress } from "../address.js";
 import { get, request } from "../api.js";
 import { byId, element, fill, setText } from "../dom.js";
 import { action, problemNotice, showNotice } from "../notice.js";
-import { onStatus, renewStatus, status } from "../status.js";
+import { onStatus, refreshStatus, status } from "../status.js";
 import { toast } from "../toast.js";
 import { viewOf } from "../views.js";
-import { count, folderOf, listed, nameOf, sentence } from "../wording.js";
+import { count, folderOf, joinWithDots, nameOf, capitalised } from "../format.js";
 import { describeJob } from "./activity.js";
 import { row } from "./row.js";
 
 const FAILURES_PAGE = 50;
-const MOST_JOBS = 5;
+const MAX_JOBS = 5;
 const jobRows = new Map();
 let open = false;
 let drawnFolders, drawnFailures;
 
 export function startLibrary() {
-  byId("rescan").onclick = () => order("/v1/scans", "Looking for new and changed photos.");
+  byId("rescan").onclick = () => postAndReport("/v1/scans", "Looking for new and changed photos.");
   byId("more-failures").onclick = () => loadFailures(byId("failures").children.length);
   onAddress((state) => {
     const wasOpen = open;
@@ -28,21 +28,21 @@ export function startLibrary() {
     if (status) draw();
   });
   onStatus((_, problem) => {
-    showNotice(byId("library-notice"), problem && problemNotice(problem, action("Try again", renewStatus)));
+    showNotice(byId("library-notice"), problem && problemNotice(problem, action("Try again", refreshStatus)));
     if (open && !problem) draw();
   });
 }
 
-async function order(path, confirmation) {
+async function postAndReport(path, confirmation) {
   toast(await request("POST", path).then(() => confirmation, (problem) => problem.message));
-  renewStatus();
+  refreshStatus();
 }
 
 function draw() {
   const { photos, files, folders, failed_files: failed } = status;
-  setText(byId("library-summary"), listed(count(photos, "photo"), count(files, "file")));
+  setText(byId("library-summary"), joinWithDots(count(photos, "photo"), count(files, "file")));
   setText(byId("encoder"), `Encoder: ${status.encoder}`);
-  drawJobs(status.jobs.slice(0, MOST_JOBS));
+  drawJobs(status.jobs.slice(0, MAX_JOBS));
   byId("rescan").hidden = !folders.length;
   if (drawnFolders !== JSON.stringify(folders)) fill(byId("folders"), folders.map(folderRow));
   drawnFolders = JSON.stringify(folders);
@@ -68,7 +68,7 @@ function drawJobs(jobs) {
   }
   for (const job of jobs) {
     if (!jobRows.has(job.id)) {
-      const stop = action("Stop", () => order(`/v1/jobs/${job.id}/cancel`, "Stopped. What was finished stays."), "plain");
+      const stop = action("Stop", () => postAndReport(`/v1/jobs/${job.id}/cancel`, "Stopped. What was finished stays."), "plain");
       const bar = element("progress", { value: 0, "aria-label": "Progress" });
       jobRows.set(job.id, byId("jobs").appendChild(row("clock", "", [], bar, stop)));
     }
@@ -83,7 +83,7 @@ async function loadFailures(offset) {
     const { failed } = await get("/v1/failures", { k: FAILURES_PAGE, offset });
     const list = byId("failures");
     fill(list, [...list.children].slice(0, offset),
-      failed.map(({ path, reason }) => row("alert", nameOf(path), [sentence(reason), folderOf(path)])));
+      failed.map(({ path, reason }) => row("alert", nameOf(path), [capitalised(reason), folderOf(path)])));
     byId("more-failures").hidden = list.children.length >= status.failed_files;
   } catch (problem) {
     drawnFailures = null;

@@ -7,18 +7,18 @@ import { action, problemNotice, showNotice } from "../notice.js";
 import { onStatus, status } from "../status.js";
 import { offerSequence } from "../viewer/viewer.js";
 import { viewOf } from "../views.js";
-import { count } from "../wording.js";
+import { count } from "../format.js";
 import { emptyNotice, startOver } from "./empty.js";
 import { Feed } from "./feed.js";
 import { Grid } from "./grid.js";
-import { filtersOf, isListing, keyOf } from "./question.js";
+import { filtersOf, isListing, keyOf } from "./query.js";
 import { byMatch, byMonth } from "./sections.js";
 import { tile } from "./tile.js";
 import { showWordMatches, wordMatches } from "./words.js";
 
-const MOST_KEPT = 12;
-const RETRY_PAUSE = 2000;
-const WORDS_GRACE = 250; // How long results wait for the strip, so that it does not push them down.
+const MAX_KEPT = 12;
+const RETRY_DELAY_MS = 2000;
+const WORDS_WAIT_MS = 250; // How long results wait for the strip, so that it does not push them down.
 
 const kept = new Map(); // Recent searches by key, so that Back returns to the same spot.
 let wanted = null; // The search that the URL asks for.
@@ -63,22 +63,22 @@ function follow(state, revisited) {
 function abandon() {
   clearTimeout(retry);
   wanted?.feed.pause();
-  wanted?.stopper.abort();
+  wanted?.controller.abort();
 }
 
 async function run(state) {
   abandon();
   const feed = new Feed(state, () => shown?.feed === feed && draw());
-  const stopper = new AbortController();
-  const search = { key: keyOf(state), feed, stopper, words: [], scrolled: 0, count: status?.photos };
+  const controller = new AbortController();
+  const search = { key: keyOf(state), feed, controller, words: [], scrolled: 0, count: status?.photos };
   wanted = search;
   byId("grid").setAttribute("aria-busy", "true");
-  const words = wordMatches(state, stopper.signal).then((photos) => {
+  const words = wordMatches(state, controller.signal).then((photos) => {
     search.words = photos;
     if (shown === search) showWordMatches(state, photos);
   });
   await feed.more();
-  await Promise.race([words, new Promise((resolve) => setTimeout(resolve, WORDS_GRACE))]);
+  await Promise.race([words, new Promise((resolve) => setTimeout(resolve, WORDS_WAIT_MS))]);
   if (wanted === search) present(search);
 }
 
@@ -86,11 +86,11 @@ function present(search) {
   const { key, feed, scrolled } = (shown = search);
   kept.delete(key);
   if (!feed.problem) kept.set(key, search);
-  if (kept.size > MOST_KEPT) kept.delete(kept.keys().next().value);
+  if (kept.size > MAX_KEPT) kept.delete(kept.keys().next().value);
   byId("grid").setAttribute("aria-busy", "false");
   showWordMatches(feed.state, search.words);
   if (!scrolled) scrollTo(0, 0);
-  draw({ afresh: true });
+  draw({ resetFocus: true });
   scrollTo(0, scrolled);
 }
 
@@ -101,12 +101,12 @@ function draw(options) {
   showPrecision(photos);
   describe();
   clearTimeout(retry);
-  if (problem?.passing) retry = setTimeout(tryAgain, RETRY_PAUSE);
+  if (problem?.isTransient) retry = setTimeout(tryAgain, RETRY_DELAY_MS);
 }
 
 function tryAgain() {
   if (!shown || shown !== wanted) return;
-  if (document.hidden) retry = setTimeout(tryAgain, RETRY_PAUSE);
+  if (document.hidden) retry = setTimeout(tryAgain, RETRY_DELAY_MS);
   else if (shown.feed.photos.length) shown.feed.more();
   else run(current());
 }

@@ -6,14 +6,14 @@ const DAY = formatter({ dateStyle: "medium" });
 const TIME = formatter({ weekday: "long", hour: "numeric", minute: "2-digit" });
 
 // A photo's time has no zone. Read and written as UTC, it is never shifted.
-function written(format, local) {
+function formatLocal(format, local) {
   const date = new Date(local.length > 10 ? `${local}Z` : local);
   return Number.isNaN(date.getTime()) ? local : format.format(date);
 }
 
-export const month = (local) => written(MONTH, local);
-export const day = (local) => written(DAY, local);
-export const time = (local) => written(TIME, local);
+export const month = (local) => formatLocal(MONTH, local);
+export const day = (local) => formatLocal(DAY, local);
+export const time = (local) => formatLocal(TIME, local);
 
 export const count = (number, one, many = `${one}s`) =>
   `${number.toLocaleString()} ${number === 1 ? one : many}`;
@@ -25,10 +25,10 @@ export function bytes(number) {
 }
 
 // Only on Windows does a backslash separate.
-const cut = (path) => path.lastIndexOf(path.startsWith("/") ? "/" : "\\");
-export const nameOf = (path) => path.slice(cut(path) + 1) || path;
-export const folderOf = (path) => path.slice(0, Math.max(1, cut(path)));
+const lastSeparator = (path) => path.lastIndexOf(path.startsWith("/") ? "/" : "\\");
+export const nameOf = (path) => path.slice(lastSeparator(path) + 1) || path;
+export const folderOf = (path) => path.slice(0, Math.max(1, lastSeparator(path)));
 
 export const sizeOf = (photo) => (photo.width && photo.height ? `${photo.width} × ${photo.height}` : "");
-export const listed = (...parts) => parts.flat().filter(Boolean).join(" · ");
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const joinWithDots = (...parts) => parts.flat().filter(Boolean).join(" · ");
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

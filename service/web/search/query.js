@@ -5,8 +5,8 @@ import { get, queryString, request } from "../api.js";
 import { toast } from "../toast.js";
 import { heldPicture } from "./pictures.js";
 
-const AWAY = -0.5;
-const MOST_TERMS = 32;
+const NEGATIVE_WEIGHT = -0.5;
+const MAX_TERMS = 32;
 
 function termsOf(state) {
   const picture = heldPicture(state.picture);
@@ -14,8 +14,8 @@ function termsOf(state) {
     state.q.trim() && { text: state.q, weight: 1 },
     picture && { photo: picture.dataUrl, weight: 1 },
     ...state.like.map((photo) => ({ photo, weight: 1 })),
-    ...state.unlike.map((photo) => ({ photo, weight: AWAY })),
-    ...state.without.map((text) => ({ text, weight: AWAY })),
+    ...state.unlike.map((photo) => ({ photo, weight: NEGATIVE_WEIGHT })),
+    ...state.without.map((text) => ({ text, weight: NEGATIVE_WEIGHT })),
   ].filter(Boolean);
 }
 
@@ -43,9 +43,9 @@ export async function resultsOf(state, page, signal) {
 /** Adds a photo to the search, on the side "like" or "unlike". */
 export function steer(side, id) {
   const state = current();
-  if (termsOf(state).length >= MOST_TERMS) {
-    return toast(`A search can have ${MOST_TERMS} parts. Remove one first.`);
+  if (termsOf(state).length >= MAX_TERMS) {
+    return toast(`A search can have ${MAX_TERMS} parts. Remove one first.`);
   }
-  const others = (name) => state[name].filter((it) => it !== id);
+  const others = (name) => state[name].filter((other) => other !== id);
   search({ like: others("like"), unlike: others("unlike"), [side]: [...others(side), id] });
 }

@@ -1,24 +1,24 @@
 // The library's duplicates, a group at a time, side by side.
 
-import { current, go, onAddress } from "./address.js";
-import { get, queryString, request } from "./api.js";
-import { byId, element, fill, setText } from "./dom.js";
-import { action, notice, problemNotice, showNotice } from "./notice.js";
-import { thumbnail } from "./thumbnail.js";
-import { toast } from "./toast.js";
-import { photoLink } from "./viewer/link.js";
-import { viewOf } from "./views.js";
-import { bytes, count, folderOf, listed, nameOf, sentence, sizeOf } from "./wording.js";
+import { current, go, onAddress } from "../address.js";
+import { get, queryString, request } from "../api.js";
+import { byId, element, fill, setText } from "../dom.js";
+import { action, notice, problemNotice, showNotice } from "../notice.js";
+import { thumbnail } from "../thumbnail.js";
+import { toast } from "../toast.js";
+import { photoLink } from "../viewer/link.js";
+import { viewOf } from "../views.js";
+import { bytes, count, folderOf, joinWithDots, nameOf, capitalised, sizeOf } from "../format.js";
 
 const PAGE = 20;
-const LONGEST_PAGE = 1000;
-const PENDING_PAUSE = 3000;
+const MAX_PAGE = 1000;
+const PENDING_DELAY_MS = 3000;
 const KINDS = { exact: "Identical files", copy: "Copies of one picture", similar: "Similar shots" };
 
 const list = byId("groups");
 let kind = null; // Null while another view is shown.
 let groups = [];
-let stopper, timer;
+let controller, timer;
 
 export function startDuplicates() {
   for (const button of byId("kinds").children) button.onclick = () => go({ kind: button.value });
@@ -44,23 +44,23 @@ export function startDuplicates() {
 }
 
 function stop() {
-  stopper?.abort();
+  controller?.abort();
   clearTimeout(timer);
 }
 
 async function reload() {
-  if (kind !== null) await load(0, Math.min(LONGEST_PAGE, Math.max(PAGE, groups.length)));
+  if (kind !== null) await load(0, Math.min(MAX_PAGE, Math.max(PAGE, groups.length)));
 }
 
 async function load(offset, k) {
   stop();
-  const { signal } = (stopper = new AbortController());
+  const { signal } = (controller = new AbortController());
   try {
     show(offset, await get("/v1/duplicates", { kind, k, offset }, signal));
   } catch (problem) {
     if (signal.aborted) return;
     showNotice(byId("duplicates-notice"), problemNotice(problem, action("Try again", reload)));
-    if (problem.passing) timer = setTimeout(reloadIfUnused, PENDING_PAUSE);
+    if (problem.isTransient) timer = setTimeout(reloadIfUnused, PENDING_DELAY_MS);
   }
 }
 
@@ -72,12 +72,12 @@ function show(offset, { groups: page, next_offset: next, pending }) {
   setText(byId("duplicates-pending"), pending ? `Still comparing ${count(pending, "photo")}. More may appear.` : "");
   showNotice(byId("duplicates-notice"), groups.length || pending ? null : notice("check",
     kind ? "None of this kind" : "No duplicates", "New photos are compared as they arrive, so look again after adding some."));
-  if (pending) timer = setTimeout(reloadIfUnused, PENDING_PAUSE);
+  if (pending) timer = setTimeout(reloadIfUnused, PENDING_DELAY_MS);
 }
 
 function reloadIfUnused() {
   const inUse = document.hidden || scrollY > 0 || current().photo || list.matches(":focus-within");
-  if (inUse) timer = setTimeout(reloadIfUnused, PENDING_PAUSE);
+  if (inUse) timer = setTimeout(reloadIfUnused, PENDING_DELAY_MS);
   else reload();
 }
 
@@ -87,7 +87,7 @@ function card(group) {
   return element("article", { class: "card group" },
     element("div", { class: "toolbar" },
       element("h2", {}, KINDS[group.kind]),
-      element("p", { class: "quiet" }, listed(count(files.length, "file"), saving))),
+      element("p", { class: "quiet" }, joinWithDots(count(files.length, "file"), saving))),
     element("div", { class: "members" }, files));
 }
 
@@ -100,14 +100,14 @@ function figure(group, photo, path) {
     element("span", { class: `badge ${tone}` }, verdict),
     element("strong", {}, nameOf(path)),
     element("span", { class: "quiet" }, folderOf(path)),
-    element("span", { class: "quiet" }, listed(sizeOf(photo), photo.format, sentence(photo.differences.join(", ")))),
+    element("span", { class: "quiet" }, joinWithDots(sizeOf(photo), photo.format, capitalised(photo.differences.join(", ")))),
     photo !== keeper && action("Not a duplicate", () => dismiss(group, keeper.id, photo.id), ""));
 }
 
 async function dismiss(group, one, other) {
   const at = groups.indexOf(group);
   const undo = () =>
-    request("DELETE", `/v1/duplicates/dismissals/${one}/${other}`).then(reload, (it) => toast(it.message));
+    request("DELETE", `/v1/duplicates/dismissals/${one}/${other}`).then(reload, (problem) => toast(problem.message));
   try {
     await request("POST", "/v1/duplicates/dismissals", { json: { photos: [one, other] } });
   } catch (problem) {
