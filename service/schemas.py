@@ -11,6 +11,8 @@ from indexer.system.paths import printable
 
 MOST_RESULTS = 1000
 LONGEST_TEXT = 2000
+MOST_LISTED = 100
+"""Of one result's files, and of its items."""
 
 _EXAMPLE_ID = "4668d369e5b6d24b59c1037eb8a206ec81c56e27ba168465f725a8202feea20c"
 _EXAMPLE_PATH = "/photos/2024/Lisbon/IMG_0412.jpg"
@@ -52,13 +54,19 @@ class ItemFacts(BaseModel):
 
 
 class PhotoFacts(BaseModel):
+    """A token sees the id, size, items and thumbnail. For it, the rest is null or empty."""
+
     id: str = Field(description="The SHA-256 of the photo's bytes.", examples=[_EXAMPLE_ID])
-    path: str = Field(
+    path: str | None = Field(
         description="The absolute path of one of its files, a reachable one if any.",
         examples=[_EXAMPLE_PATH],
     )
-    paths: list[str] = Field(description="All files with these bytes.", examples=[[_EXAMPLE_PATH]])
-    online: bool = Field(description="False if the last scan could reach none of its files.")
+    paths: list[str] = Field(
+        description=f"The files with these bytes. A search lists the first {MOST_LISTED}.",
+        examples=[[_EXAMPLE_PATH]],
+    )
+    path_count: int | None = Field(description="How many files there are, listed or not.")
+    online: bool | None = Field(description="False if the last scan could reach none of its files.")
     width: int | None = Field(description="Of the upright picture.")
     height: int | None
     format: str | None = Field(examples=["JPEG"])
@@ -67,34 +75,48 @@ class PhotoFacts(BaseModel):
     position: Position | None
     place: str | None = Field(examples=["Baixa, Lisbon, Portugal"])
     words: list[str] = Field(description="Captions, keywords and people's names.")
-    items: list[ItemFacts]
+    items: list[ItemFacts] = Field(description=f"By key. A search lists the first {MOST_LISTED}.")
+    item_count: int = Field(description="How many items there are, listed or not.")
     thumbnail_url: str = Field(examples=[f"/v1/photos/{_EXAMPLE_ID}/thumbnail"])
 
     @classmethod
-    def of(cls, photo: Photo, **more: object) -> Self:
-        facts, paths = photo.facts, [printable(path) for path in photo.paths]
-        position = None
-        if photo.resolved.latitude is not None and photo.resolved.longitude is not None:
-            position = Position(
-                latitude=photo.resolved.latitude, longitude=photo.resolved.longitude
-            )
+    def of(cls, photo: Photo, most_listed: int | None = None, **more: object) -> Self:
+        private = _private_facts(photo, most_listed)
+        if photo.restricted:
+            private = {
+                name: [] if isinstance(fact, list) else None for name, fact in private.items()
+            }
+        listed = photo.items[:most_listed]
         return cls(
             id=photo.id,
-            path=paths[0],
-            paths=paths,
-            online=photo.online,
-            width=facts.width or None,
-            height=facts.height or None,
-            format=facts.format or None,
-            taken_at=photo.resolved.taken_at,
-            camera=facts.camera,
-            position=position,
-            place=", ".join(photo.resolved.place) or None,
-            words=list(photo.resolved.words),
-            items=[ItemFacts(key=it.key, metadata=it.metadata) for it in photo.items],
+            width=photo.facts.width or None,
+            height=photo.facts.height or None,
+            items=[ItemFacts(key=item.key, metadata=item.metadata) for item in listed],
+            item_count=len(photo.items) + photo.unlisted_items,
             thumbnail_url=f"/v1/photos/{photo.id}/thumbnail",
+            **private,
             **more,
         )
+
+
+def _private_facts(photo: Photo, most_listed: int | None) -> dict[str, Any]:
+    """The fields that only the owner sees."""
+    facts, resolved, position = photo.facts, photo.resolved, None
+    paths = [printable(path) for path in photo.paths[:most_listed]]
+    if resolved.latitude is not None and resolved.longitude is not None:
+        position = Position(latitude=resolved.latitude, longitude=resolved.longitude)
+    return {
+        "path": paths[0],
+        "paths": paths,
+        "path_count": len(photo.paths),
+        "online": photo.online,
+        "format": facts.format or None,
+        "taken_at": resolved.taken_at,
+        "camera": facts.camera,
+        "position": position,
+        "place": ", ".join(resolved.place) or None,
+        "words": list(resolved.words),
+    }
 
 
 class Scored(PhotoFacts):
@@ -112,6 +134,7 @@ class Result(PhotoFacts):
 
 class Results(BaseModel):
     results: list[Result] = Field(description="Best first; ties in order of id.")
+    warnings: list[str] = Field([], description="Why `where` passes nothing, if that is known.")
 
 
 def explain(errors: Sequence[Any]) -> str:

@@ -1,73 +1,82 @@
-"""Derives what is shown of a photo, and the entries that filters look at, from its files."""
+"""Derives the entries that filters look at, and what is shown of a photo, from its files.
+
+An entry has nothing from the photo's other files or items, which may be another tenant's.
+"""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert, select, update
 
-from indexer.catalog.database import chunks, state_of, under
+from indexer.catalog.conditions import item_word_term, metadata_terms, quantities_in, values_of
+from indexer.catalog.database import chunks, set_state, state_of, under
 from indexer.catalog.photos import FACTS, RESOLVED
-from indexer.catalog.schema import entries, files, folders, items, numbers, photos
-from indexer.catalog.terms import fact_terms, number_in, value_term, words_in
+from indexer.catalog.schema import entries, files, folders, items, library, numbers, photos
+from indexer.catalog.terms import fact_terms, words_in
 from indexer.catalog.vectors import key_of
 from indexer.media.embedded_facts import Facts
 from indexer.media.fact_precedence import ResolvedFacts, resolve_facts
 from indexer.media.places import point_at
 from indexer.media.sidecars import words_among
 
-ENTRIES_VERSION = 1
+ENTRIES_VERSION = 2
 """Raise it when entries are derived differently, and each library derives them again."""
 
-_IDS: Any = bindparam("ids", expanding=True)
-_PHOTOS = select(photos.c.id, key_of(photos.c.id), *FACTS, *RESOLVED).where(photos.c.id.in_(_IDS))
-_HOLDERS = (
-    select(files.c.photo_id, files.c.path, files.c.hints, items.c.key, items.c.metadata)
-    .outerjoin(items, items.c.path == files.c.path)
-    .where(files.c.photo_id.in_(_IDS))
+_VALUES: Any = bindparam("values", expanding=True)
+_PHOTOS = select(photos.c.id, key_of(photos.c.id), *FACTS, *RESOLVED).where(
+    photos.c.id.in_(_VALUES)
 )
-_THEIRS = entries.c.photo_id.in_(_IDS)
+# A holder is what gets an entry: an item, or a file that no item names.
+_HOLDERS = select(
+    files.c.photo_id, files.c.path, files.c.hints, items.c.key, items.c.metadata
+).outerjoin(items, items.c.path == files.c.path)
+_HOLDERS_OF_PHOTOS = _HOLDERS.where(files.c.photo_id.in_(_VALUES))
+_HOLDERS_WITH_KEYS = _HOLDERS.where(items.c.key.in_(_VALUES), files.c.photo_id.is_not(None))
+_UNNAMED_FILES = _HOLDERS.where(
+    files.c.path.in_(_VALUES), files.c.photo_id.is_not(None), items.c.key.is_(None)
+)
 
 
 def rebuild_entries(db: Connection, photo_ids: Sequence[str]) -> None:
-    """Call it whenever a photo's files or items have changed."""
-    if not photo_ids:
-        return
-    namer = _Namer(db)
-    last = db.scalar(select(func.max(entries.c.id))) or 0  # Writers take turns.
+    """Call it whenever a photo's files or facts have changed."""
     for ids in chunks(list(dict.fromkeys(photo_ids))):
-        holders = defaultdict(list)
-        for holder in sorted(db.execute(_HOLDERS, {"ids": ids}), key=lambda it: it.path):
-            holders[holder.photo_id].append(holder)
-        changed, new, new_numbers = [], [], list[dict[str, Any]]()
-        for photo_id, key, *values in db.execute(_PHOTOS, {"ids": ids}):
-            facts = Facts(*values[: len(FACTS)])
-            shown = resolve_facts(facts, [it.hints for it in holders[photo_id] if it.hints])
-            if shown != ResolvedFacts(*values[len(FACTS) :]):
-                changed.append(
-                    {"photo": photo_id} | {f"resolved_{k}": v for k, v in vars(shown).items()}
-                )
-            for holder in holders[photo_id]:
-                last += 1
-                new.append(
-                    {
-                        "id": last,
-                        "key": key,
-                        **_entry(facts, shown, holder, namer.words(holder.path)),
-                    }
-                )
-                new_numbers += _numbers(last, holder.metadata or {})
-        old = select(entries.c.id).where(_THEIRS)
-        db.execute(delete(numbers).where(numbers.c.entry.in_(old)), {"ids": ids})
-        db.execute(delete(entries).where(_THEIRS), {"ids": ids})
-        for statement, rows in (
-            (update(photos).where(photos.c.id == bindparam("photo")), changed),
-            (insert(entries), new),
-            (insert(numbers), new_numbers),
-        ):
-            if rows:
-                db.execute(statement, rows)
+        holders = _by_photo(db.execute(_HOLDERS_OF_PHOTOS, {"values": ids}))
+        writer, changed = _EntryWriter(db), []
+        for photo_id, key, *values in db.execute(_PHOTOS, {"values": ids}):
+            facts, stored = _facts_in(values)
+            hints = {holder.path: holder.hints for holder in holders[photo_id] if holder.hints}
+            shown = resolve_facts(facts, list(hints.values()))
+            if shown != stored:
+                resolved = {f"resolved_{name}": value for name, value in vars(shown).items()}
+                changed.append({"photo": photo_id, **resolved})
+            alone = len({holder.path for holder in holders[photo_id]}) == 1
+            writer.add(holders[photo_id], key, facts, shown, alone)
+        if changed:
+            db.execute(update(photos).where(photos.c.id == bindparam("photo")), changed)
+        _delete_entries(db, entries.c.photo_id.in_(ids))
+        writer.write()
+
+
+def rebuild_item_entries(db: Connection, keys: Sequence[str], paths: Sequence[str]) -> None:
+    """Call it when items have changed, with the files that they named before and name now.
+
+    The photos' other items keep their entries, however many there are.
+    """
+    changed: list[Row[Any]] = []
+    for some in chunks(list(dict.fromkeys(keys))):
+        _delete_entries(db, entries.c.item.in_(some))
+        changed += db.execute(_HOLDERS_WITH_KEYS, {"values": some})
+    for some in chunks(list(dict.fromkeys(paths))):
+        _delete_entries(db, entries.c.path.in_(some) & entries.c.item.is_(None))
+        changed += db.execute(_UNNAMED_FILES, {"values": some})
+    holders = _by_photo(changed)
+    for ids in chunks(list(holders)):
+        writer = _EntryWriter(db)
+        for photo_id, key, *values in db.execute(_PHOTOS, {"values": ids}):
+            writer.add(holders[photo_id], key, *_facts_in(values), alone=False)
+        writer.write()
 
 
 def rebuild_entries_under(db: Connection, directory: str) -> None:
@@ -80,36 +89,96 @@ def follow_space(db: Connection) -> None:
     db.execute(update(entries).values(key=key_of(entries.c.photo_id)))
 
 
-def _entry(facts: Facts, shown: ResolvedFacts, holder: Any, name: list[str]) -> dict[str, Any]:
-    """Has no word of the photo's other files and items, which may be another tenant's."""
-    values = {field: it for field, it in (holder.metadata or {}).items() if it is not None}
-    written = [*facts.words, *words_among(holder.hints or {}), holder.key or ""]
-    written += [str(it) for it in values.values() if not isinstance(it, bool)]
-    terms = [
-        *name,
-        *words_in(" ".join(written)),
-        *fact_terms(facts, shown.place),
-        *(value_term(field, value) for field, value in values.items()),
-    ]
-    x = y = z = None
-    if shown.latitude is not None and shown.longitude is not None:
-        x, y, z = point_at(shown.latitude, shown.longitude)
-    return {
-        "photo_id": holder.photo_id,
-        "path": holder.path,
-        "item": holder.key,
-        "taken_at": shown.taken_at,
-        "x": x,
-        "y": y,
-        "z": z,
-        "terms": " ".join(["", *terms, ""]),
-    }
+def _by_photo(holders: Iterable[Row[Any]]) -> dict[str, list[Row[Any]]]:
+    grouped = defaultdict(list)
+    for holder in sorted(holders, key=lambda holder: holder.path):
+        grouped[holder.photo_id].append(holder)
+    return grouped
 
 
-def _numbers(entry: int, metadata: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for field, value in metadata.items():
-        if (number := number_in(value)) is not None:
-            yield {"entry": entry, "field": field.casefold(), "value": float(number)}
+def _facts_in(values: Sequence[Any]) -> tuple[Facts, ResolvedFacts]:
+    return Facts(*values[: len(FACTS)]), ResolvedFacts(*values[len(FACTS) :])
+
+
+def _delete_entries(db: Connection, which: ColumnElement[bool]) -> None:
+    db.execute(delete(numbers).where(numbers.c.entry.in_(select(entries.c.id).where(which))))
+    db.execute(delete(entries).where(which))
+
+
+class _EntryWriter:
+    """Collects new entries and their numbers, and inserts them together."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self._namer = _Namer(db)
+        self._last_id: int = db.scalar(select(library.c.last_entry)) or 0  # Writers take turns.
+        self._entries: list[dict[str, Any]] = []
+        self._numbers: list[dict[str, Any]] = []
+
+    def add(
+        self,
+        holders: Sequence[Row[Any]],
+        vector_key: int | None,
+        facts: Facts,
+        shown: ResolvedFacts,
+        alone: bool,
+    ) -> None:
+        """`shown` is from all of the photo's files. `alone` says that it has only one."""
+        of_file: dict[str, dict[str, Any]] = {}
+        for holder in holders:
+            if holder.path not in of_file:
+                own = (
+                    shown if alone else resolve_facts(facts, [holder.hints] if holder.hints else [])
+                )
+                of_file[holder.path] = {
+                    **self._file_columns(holder, facts, own),
+                    "key": vector_key,
+                    "date_differs": own.taken_at != shown.taken_at,
+                }
+            self._last_id += 1
+            entry = {**of_file[holder.path], "id": self._last_id, "item": holder.key}
+            if holder.key is not None:
+                entry["terms"] += " ".join([*_item_terms(holder.key, holder.metadata), ""])
+                self._numbers += [
+                    {"entry": self._last_id, "field": name, "value": value}
+                    for name, value in quantities_in(holder.metadata)
+                ]
+            self._entries.append(entry)
+
+    def write(self) -> None:
+        for table, rows in ((entries, self._entries), (numbers, self._numbers)):
+            if rows:
+                self._db.execute(insert(table), rows)
+        if self._entries:
+            set_state(self._db, last_entry=self._last_id)
+
+    def _file_columns(self, holder: Row[Any], facts: Facts, own: ResolvedFacts) -> dict[str, Any]:
+        terms = [
+            *self._namer.words(holder.path),
+            *words_in(" ".join([*facts.words, *words_among(holder.hints or {})])),
+            *fact_terms(facts, own.place),
+        ]
+        x = y = z = None
+        if own.latitude is not None and own.longitude is not None:
+            x, y, z = point_at(own.latitude, own.longitude)
+        return {
+            "photo_id": holder.photo_id,
+            "path": holder.path,
+            "taken_at": own.taken_at,
+            "x": x,
+            "y": y,
+            "z": z,
+            "place": own.place,
+            "terms": " ".join(["", *terms, ""]),
+        }
+
+
+def _item_terms(key: str, metadata: dict[str, Any]) -> list[str]:
+    """Its words come twice: among all words, and marked as those that a token may search."""
+    values = (single for value in metadata.values() for single in values_of(value))
+    written = [key, *(str(value) for value in values if not isinstance(value, bool))]
+    words = words_in(" ".join(written))
+    return [*words, *metadata_terms(metadata), *map(item_word_term, words)]
 
 
 class _Namer:
@@ -118,9 +187,8 @@ class _Namer:
     def __init__(self, db: Connection) -> None:
         self._folders = sorted(db.scalars(select(folders.c.path)), key=len)
         home = state_of(db).home or ""
-        self._uploads, self._pictures = (
-            os.path.join(home, it, "") for it in ("originals", "items")
-        )
+        self._uploads = os.path.join(home, "originals", "")
+        self._pictures = os.path.join(home, "items", "")
         self._known: dict[str, list[str]] = {}
 
     def words(self, path: str) -> list[str]:

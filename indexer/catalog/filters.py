@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -12,6 +12,7 @@ from sqlalchemy import (
     Connection,
     Select,
     and_,
+    cast,
     column,
     exists,
     func,
@@ -20,27 +21,37 @@ from sqlalchemy import (
     or_,
     select,
     table,
-    text,
 )
+from sqlalchemy.types import UserDefinedType
 
 from indexer.catalog import terms
+from indexer.catalog.conditions import Bound, OneOf, field_term, item_word_term
 from indexer.catalog.database import under
 from indexer.catalog.engines import is_postgresql
 from indexer.catalog.schema import entries, numbers
+from indexer.catalog.scope import WHOLE_LIBRARY, Scope
 from indexer.media.places import EARTH_KM, point_at
-
-Comparison = Literal["<", "<=", ">", ">="]
 
 _Phrase = tuple[str, ...]
 """Terms in a row. The last may end in `*`."""
 
 _FTS5 = table("entry_terms", column("rowid"), column("entry_terms"))
 _TSVECTOR = literal_column("array_to_tsvector(string_to_array(btrim(terms), ' '))")  # type: ignore[var-annotated]
+_LAST_CHARACTER = chr(0x10FFFF)
+
+
+class _TsQuery(UserDefinedType[str]):
+    """PostgreSQL's type. Importing its dialect for that would slow every command's start."""
+
+    cache_ok = True
+
+    def get_col_spec(self) -> str:
+        return "tsquery"
 
 
 @dataclass(frozen=True)
 class Filter:
-    folder: str | None = None
+    scope: Scope = WHOLE_LIBRARY
     taken_from: date | None = None
     taken_to: date | None = None
     camera: str | None = None
@@ -50,9 +61,6 @@ class Filter:
     shape: terms.Shape | None = None
     format: str | None = None
     words: str | None = None
-    one_of: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    """Fields of an item's metadata, each with the values that it may have."""
-    bounds: tuple[tuple[str, Comparison, float], ...] = ()
     photo_ids: frozenset[str] | None = None
     """Only these photos, as when an evaluation ranks its labelled photos."""
     excluded_ids: frozenset[str] = frozenset()
@@ -73,13 +81,16 @@ class Clause:
 
 
 def clauses_of(db: Connection, wanted: Filter) -> list[Clause]:
-    clauses = list(_ranges(wanted))
+    clauses = [*_scope_clauses(wanted.scope), *_ranges(wanted)]
     if wanted.photo_ids is not None:
         clauses.append(_indexed(_is_one_of(db, wanted.photo_ids)))
     if wanted.excluded_ids:
         clauses.append(_indexed(~_is_one_of(db, wanted.excluded_ids)))
     if choices := list(_choices(db, wanted)):
         clauses.append(_full_text(db, choices))
+    for condition in wanted.scope.conditions:
+        if isinstance(condition, OneOf) and condition.negated:
+            clauses.append(_none_of(db, condition))
     return clauses
 
 
@@ -89,9 +100,34 @@ def days_of(wanted: Filter) -> list[ColumnElement[bool]]:
     return tests + ([moment <= datetime.combine(last, time.max)] if last else [])
 
 
+def _scope_clauses(scope: Scope) -> Iterator[Clause]:
+    """All but the conditions that the full-text index answers."""
+    for folder in scope.folders:
+        yield _indexed(under(entries.c.path, folder))
+    if prefix := scope.key_prefix:
+        yield _indexed((entries.c.item >= prefix) & (entries.c.item < prefix + _LAST_CHARACTER))
+    elif scope.items_only and not scope.conditions:
+        yield _indexed(entries.c.item.is_not(None))
+    for name, bounds in scope.bounds.items():
+        within = and_(numbers.c.field == name, *map(_within, bounds))
+        test = exists().where(numbers.c.entry == entries.c.id, within)
+        yield Clause(test, select(numbers.c.entry).where(within))
+
+
+def _within(bound: Bound) -> ColumnElement[bool]:
+    return numbers.c.value.bool_op(bound.comparison)(bound.value)
+
+
+def _none_of(db: Connection, condition: OneOf) -> Clause:
+    has_field = _full_text(db, [[(field_term(condition.field),)]])
+    if not condition.values:
+        return has_field
+    has_value = _full_text(db, [[(term,) for term in condition.terms]])
+    source = has_field.source.except_(has_value.source).subquery()
+    return Clause(has_field.test & ~has_value.test, select(source))
+
+
 def _ranges(wanted: Filter) -> Iterator[Clause]:
-    if wanted.folder is not None:
-        yield _indexed(under(entries.c.path, wanted.folder))
     if days := days_of(wanted):
         yield _indexed(and_(*days))
     if wanted.near:
@@ -100,17 +136,6 @@ def _ranges(wanted: Filter) -> Iterator[Clause]:
         dx, dy, dz = entries.c.x - x, entries.c.y - y, entries.c.z - z
         band = entries.c.z.between(z - chord, z + chord)
         yield _indexed(band & (dx * dx + dy * dy + dz * dz <= chord**2))
-    for field in dict.fromkeys(field.casefold() for field, _, _ in wanted.bounds):
-        within = and_(
-            numbers.c.field == field,
-            *(
-                numbers.c.value.bool_op(comparison)(bound)
-                for name, comparison, bound in wanted.bounds
-                if name.casefold() == field
-            ),
-        )
-        test = exists().where(numbers.c.entry == entries.c.id, within)
-        yield Clause(test, select(numbers.c.entry).where(within))
 
 
 def _indexed(test: ColumnElement[bool]) -> Clause:
@@ -128,6 +153,8 @@ def _choices(db: Connection, wanted: Filter) -> Iterator[list[_Phrase]]:
     """An entry must hold one phrase of each list."""
     for part in (wanted.words or "").split():
         if words := terms.words_in(part):
+            if wanted.scope.restricted:
+                words = list(map(item_word_term, words))
             yield [(*words[:-1], words[-1] + "*" * part.endswith("*"))]
     for name in filter(terms.words_in, (wanted.place or "").split(",")):
         yield [(terms.place_term(name),)]
@@ -135,15 +162,17 @@ def _choices(db: Connection, wanted: Filter) -> Iterator[list[_Phrase]]:
         # A camera's whole name means that camera, and not also its Mark II.
         whole: list[_Phrase] = [(terms.camera_term(wanted.camera),)]
         part_of_name = tuple(terms.camera_word_terms(wanted.camera))
-        known = db.scalar(_full_text(db, [whole]).source.limit(1)) is not None
+        in_scope = (clause.test for clause in clauses_of(db, Filter(wanted.scope)))
+        with_name = entries.c.id.in_(_full_text(db, [whole]).source)
+        known = db.scalar(select(entries.c.id).where(with_name, *in_scope).limit(1)) is not None
         yield whole if known or not part_of_name else [part_of_name]
     if wanted.shape:
         yield [(terms.shape_term(wanted.shape),)]
     if wanted.format:
         yield [(terms.format_term(wanted.format),)]
-    for field, written in wanted.one_of:
-        values = [*written, *(it for it in map(terms.number_in, written) if it is not None)]
-        yield [(terms.value_term(field, value),) for value in values]
+    for condition in wanted.scope.conditions:
+        if isinstance(condition, OneOf) and not condition.negated:
+            yield [(term,) for term in condition.terms]
 
 
 def _full_text(db: Connection, choices: list[list[_Phrase]]) -> Clause:
@@ -156,14 +185,14 @@ def _full_text(db: Connection, choices: list[list[_Phrase]]) -> Clause:
         def spelt(term: str) -> str:
             return quote + term.rstrip("*") + quote + prefix * term.endswith("*")
 
-        groups = (either.join(both.join(map(spelt, it)) for it in choice) for choice in choices)
+        groups = (
+            either.join(both.join(map(spelt, phrase)) for phrase in choice) for choice in choices
+        )
         return both.join(f"({group})" for group in groups)
 
     test = and_(*(or_(*map(holds, choice)) for choice in choices))
     if is_postgresql(db):
-        matches = _TSVECTOR.bool_op("@@")(
-            text("CAST(:terms AS tsquery)").bindparams(terms=query("'", ":*", " & ", " | "))
-        )
+        matches = _TSVECTOR.bool_op("@@")(cast(literal(query("'", ":*", " & ", " | ")), _TsQuery()))
         return Clause(test, select(entries.c.id).where(matches).correlate(None))
     found = _FTS5.c.entry_terms.match(query('"', "*", " AND ", " OR "))
     return Clause(test, select(_FTS5.c.rowid).where(found))

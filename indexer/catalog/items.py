@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, select
 
 from indexer.catalog.database import chunks, count_rows, upsert
-from indexer.catalog.entries import rebuild_entries
+from indexer.catalog.entries import rebuild_item_entries
 from indexer.catalog.files import photos_at
 from indexer.catalog.photos import Item
 from indexer.catalog.schema import files, items
@@ -24,8 +24,12 @@ def items_by_key(db: Connection, keys: Sequence[str]) -> dict[str, Item]:
 def get_item(db: Connection, key: str) -> tuple[Item, str | None]:
     """With its photo's id. An item of a manifest has none while its file is gone."""
     if (item := items_by_key(db, [key]).get(key)) is None:
-        raise NotFoundError(f"The library has no item with the key {key[:80]!r}.")
+        raise no_such_item(key)
     return item, photos_at(db, [item.path]).get(item.path)
+
+
+def no_such_item(key: str) -> NotFoundError:
+    return NotFoundError(f"The library has no item with the key {key[:80]!r}.")
 
 
 def keys_in_manifest(db: Connection, manifest: str) -> list[str]:
@@ -34,11 +38,12 @@ def keys_in_manifest(db: Connection, manifest: str) -> list[str]:
 
 def change_items(db: Connection, new: Sequence[Item], gone: Sequence[str] = ()) -> list[str]:
     """Add or replace items and remove others. Returns the files that no item names any more."""
-    before = [item.path for item in items_by_key(db, [*(it.key for it in new), *gone]).values()]
+    keys = [*(item.key for item in new), *gone]
+    before = [item.path for item in items_by_key(db, keys).values()]
     upsert(db, items, [vars(item) for item in new])
     for chunk in chunks(gone):
         db.execute(delete(items).where(items.c.key.in_(chunk)))
-    rebuild_entries(db, list(photos_at(db, [*before, *(item.path for item in new)]).values()))
+    rebuild_item_entries(db, keys, [*before, *(item.path for item in new)])
     return sorted(set(before) - named_by_items(db, before))
 
 
@@ -46,7 +51,7 @@ def named_by_items(db: Connection, paths: Sequence[str]) -> set[str]:
     return {
         path
         for chunk in chunks(paths)
-        for path in db.scalars(select(items.c.path).where(items.c.path.in_(chunk)))
+        for path in db.scalars(select(items.c.path).where(items.c.path.in_(chunk)).distinct())
     }
 
 

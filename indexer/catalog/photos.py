@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, func, select
 from indexer.catalog.database import chunks, count_rows, under, upsert
 from indexer.catalog.schema import files, hidden, items, photos, vectors
 from indexer.catalog.vectors import NOT_LIVE
+from indexer.errors import NotFoundError
 from indexer.media.embedded_facts import Facts
 from indexer.media.fact_precedence import ResolvedFacts
 
@@ -33,6 +34,11 @@ class Photo:
 
     offline: set[str]
     items: list[Item]
+    unlisted_items: int = 0
+    """How many more items it has, if `items` was cut short."""
+
+    restricted: bool = False
+    """It was read for a token, which may not be shown its paths or facts."""
 
     @property
     def online(self) -> bool:
@@ -43,11 +49,15 @@ FACTS = [photos.c[field.name] for field in fields(Facts)]
 RESOLVED = [photos.c[f"resolved_{field.name}"] for field in fields(ResolvedFacts)]
 _WITH_FILES = (
     select(photos.c.id, photos.c.pixel_id, files.c.path, files.c.online, *FACTS, *RESOLVED)
-    .add_columns(items.c.key, items.c.metadata)
+    .add_columns(exists().where(items.c.path == files.c.path))
     .join(files, files.c.photo_id == photos.c.id)
-    .outerjoin(items, items.c.path == files.c.path)
     .where(photos.c.id.in_(bindparam("ids", expanding=True)))
-    .order_by(files.c.online.desc(), files.c.path, items.c.key)
+    .order_by(files.c.online.desc(), files.c.path)
+)
+_ITEMS = (
+    select(files.c.photo_id, items.c.key, items.c.path, items.c.metadata, items.c.manifest)
+    .join(items, items.c.path == files.c.path)
+    .where(files.c.photo_id.in_(bindparam("ids", expanding=True)))
 )
 _SHOWN = ~exists().where(hidden.c.photo_id == files.c.photo_id)
 _SHOWN_WITH_FILES = _WITH_FILES.where(_SHOWN)
@@ -55,22 +65,39 @@ _ORPHANED = ~exists().where(files.c.photo_id == photos.c.id)
 
 
 def photos_by_id(db: Connection, ids: Sequence[str], with_hidden: bool = False) -> dict[str, Photo]:
-    """Those of these photos that have a file."""
+    """Those of these photos that have a file, whole. `Selection.photos` keeps to a scope."""
+    found, with_items = photos_without_items(db, ids, with_hidden)
+    for chunk in chunks(with_items):
+        for photo_id, *item in sorted(db.execute(_ITEMS, {"ids": chunk}), key=lambda row: row.key):
+            found[photo_id].items.append(Item(*item))
+    return found
+
+
+def photos_without_items(
+    db: Connection, ids: Sequence[str], with_hidden: bool = False
+) -> tuple[dict[str, Photo], list[str]]:
+    """The photos with their `items` left empty, and the ids of those that have some."""
     found: dict[str, Photo] = {}
-    for chunk in chunks([it for it in ids if it.isalnum()]):
+    with_items = set()
+    for chunk in chunks([photo_id for photo_id in dict.fromkeys(ids) if photo_id.isalnum()]):
         rows = db.execute(_WITH_FILES if with_hidden else _SHOWN_WITH_FILES, {"ids": chunk})
-        for photo_id, pixel_id, path, online, *values, key, metadata in rows:
+        for photo_id, pixel_id, path, online, *values, has_items in rows:
             if photo_id not in found:
                 own, shown = Facts(*values[: len(FACTS)]), ResolvedFacts(*values[len(FACTS) :])
-                found[photo_id] = Photo(photo_id, pixel_id, own, shown, [path], set(), [])
-            photo = found[photo_id]
-            if path != photo.paths[-1]:
-                photo.paths.append(path)
+                found[photo_id] = Photo(photo_id, pixel_id, own, shown, [], set(), [])
+            found[photo_id].paths.append(path)
             if not online:
-                photo.offline.add(path)
-            if key is not None:
-                photo.items.append(Item(key, path, metadata))
-    return found
+                found[photo_id].offline.add(path)
+            if has_items:
+                with_items.add(photo_id)
+    return found, list(with_items)
+
+
+def no_such_photo(photo_id: str) -> NotFoundError:
+    return NotFoundError(
+        f"The library has no photo with the id {photo_id[:80]!r}. Ids come from search results, "
+        "and a photo's id changes when its file is edited."
+    )
 
 
 def all_photo_ids(db: Connection) -> list[str]:
@@ -105,7 +132,9 @@ def orphaned_photos(db: Connection, among: Sequence[str] | None = None) -> list[
     """Those that have no file."""
     suspects: Any = [select(vectors.c.photo_id).where(NOT_LIVE)] if among is None else chunks(among)
     query = select(photos.c.id).where(_ORPHANED)
-    return [it for some in suspects for it in db.scalars(query.where(photos.c.id.in_(some)))]
+    return [
+        photo_id for some in suspects for photo_id in db.scalars(query.where(photos.c.id.in_(some)))
+    ]
 
 
 def forget_photos(db: Connection, ids: Sequence[str]) -> None:

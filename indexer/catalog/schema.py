@@ -152,13 +152,14 @@ entries = Table(
     Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
     Column("photo_id", String(64), nullable=False, index=True),
     Column("path", FilePath, nullable=False, index=True),
-    Column("item", Text),
+    Column("item", Text().with_variant(Text(collation="C"), "postgresql")),
     Column("key", Integer),  # Of the photo's vector in the library's space.
     Column("taken_at", DateTime),  # By this file alone, like the position.
     Column("date_differs", Boolean),  # From the date that the photo's files give together.
     Column("x", Double),  # The position, on a sphere of radius 1.
     Column("y", Double),
     Column("z", Double),
+    Column("place", LinesOfText),
     Column("terms", Text, nullable=False),
     Index("ix_entries_point", "z", "x", "y", **_only("z IS NOT NULL")),
     Index("ix_entries_item", "item", **_only("item IS NOT NULL")),

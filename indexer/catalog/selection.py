@@ -1,13 +1,13 @@
-"""The photos that pass a filter.
+"""The photos that pass a filter, each with only the files, items and facts that pass.
 
 A narrow filter is listed from an index. A broad one is only tested, on photos in the order wanted.
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
-from itertools import groupby
 from math import isqrt
 from typing import Any
 
@@ -15,12 +15,19 @@ from sqlalchemy import Connection, Select, and_, bindparam, case, exists, func, 
 
 from indexer.catalog.database import chunks, state_of
 from indexer.catalog.filters import Clause, Filter, clauses_of, days_of
-from indexer.catalog.photos import Photo, photos_by_id
-from indexer.catalog.schema import entries, hidden, vectors
+from indexer.catalog.items import items_by_key
+from indexer.catalog.photos import Photo, photos_without_items
+from indexer.catalog.schema import entries, files, hidden, vectors
 from indexer.catalog.vectors import key_of, last_key
+from indexer.media.fact_precedence import resolve_facts
 
 _VALUES: Any = bindparam("values", expanding=True)
 _LIVE = select(vectors.c.key, vectors.c.photo_id).where(vectors.c.key.in_(_VALUES), vectors.c.live)
+_HOLDERS = select(entries.c.photo_id, entries.c.path, entries.c.item).where(
+    entries.c.photo_id.in_(_VALUES)
+)
+_HINTS = select(files.c.path, files.c.hints).where(files.c.path.in_(_VALUES))
+_NOT_HIDDEN = ~exists().where(hidden.c.photo_id == entries.c.photo_id)
 # Listing m of n photos costs about m steps. Finding a page by testing costs about this times n / m.
 _TESTING_COST = 500
 
@@ -30,9 +37,15 @@ class Selection:
 
     def __init__(self, db: Connection, wanted: Filter) -> None:
         self.wanted = wanted
+        self.scope = wanted.scope
+        self.clauses = clauses_of(db, wanted)
         self._db = db
-        self._clauses = clauses_of(db, wanted)
-        self._tests = [clause.test for clause in self._clauses]
+
+    @cached_property
+    def whole_scope(self) -> "Selection":
+        """All that the caller may see, without the filters on facts and words."""
+        unfiltered = Filter(self.scope)
+        return self if unfiltered == self.wanted else Selection(self._db, unfiltered)
 
     @cached_property
     def few(self) -> int:
@@ -42,77 +55,132 @@ class Selection:
     @cached_property
     def narrowest(self) -> Clause | None:
         """The clause that fewest entries pass, if those are few."""
-        found, fewest = None, self.few if self._clauses else 0
-        for clause in self._clauses:
+        found, fewest = None, self.few if self.clauses else 0
+        for clause in self.clauses:
             some = clause.source.limit(fewest).subquery()
             if (count := self._db.scalar(select(func.count()).select_from(some)) or 0) < fewest:
                 found, fewest = clause, count
         return found
 
+    @cached_property
+    def passes(self) -> Any:
+        """Whether an entry passes: one value, so that the database cannot walk a test's index."""
+        return case((and_(true(), *(clause.test for clause in self.clauses)), 1), else_=0) == 1
+
+    def listed(self, *columns: Any) -> Select[Any]:
+        """A query of the entries that pass, including those of hidden photos."""
+        query = select(*columns).select_from(entries).where(self.passes)
+        return query.where(entries.c.id.in_(self.narrowest.source)) if self.narrowest else query
+
+    def shown(self, *columns: Any) -> Select[Any]:
+        """The same, without those of hidden photos."""
+        return self.listed(*columns).where(_NOT_HIDDEN)
+
+    def count(self, at_most: int) -> int:
+        """How many photos pass, counting no further than needed."""
+        some = self.shown(entries.c.photo_id).distinct().limit(at_most).subquery()
+        return self._db.scalar(select(func.count()).select_from(some)) or 0
+
     def keys(self, space: str) -> list[int]:
         """Of the vectors of all photos that pass, and perhaps of hidden ones."""
         own = space == state_of(self._db).space
-        key = entries.c.key if own else key_of(entries.c.photo_id, space)
-        found = self._db.scalars(self._listed(key)).all()
-        return [it for it in found if it is not None]
+        column = entries.c.key if own else key_of(entries.c.photo_id, space)
+        return [key for key in self._db.scalars(self.listed(column)).all() if key is not None]
 
     def among(self, keys: Sequence[int]) -> dict[int, str]:
         """The ids of those vectors' photos that are in the library and pass."""
         query = _LIVE
-        if self._tests:
+        if self.clauses:
             query = query.where(
-                exists().where(entries.c.photo_id == vectors.c.photo_id, self._is_tested)
+                exists().where(entries.c.photo_id == vectors.c.photo_id, self.passes)
             )
         found: dict[int, str] = {}
         for chunk in chunks(keys):
             found.update(self._db.execute(query, {"values": chunk}).all())
         return found
 
-    def newest_first(self) -> Generator[str]:
+    def by_date(self, oldest_first: bool = False) -> Generator[str]:
         """Photos' ids. Those with no date come last, and ties are in order of id.
 
-        Close it before its connection.
+        A token may not learn dates, so it gets them all in order of id. Close it before its
+        connection.
         """
-        taken_at, photo_id = entries.c.taken_at, entries.c.photo_id
-        query = self._listed(photo_id).where(~exists().where(hidden.c.photo_id == photo_id))
-        if self.narrowest:
-            parts = [query.order_by(taken_at.desc().nulls_last(), photo_id)]
-        else:  # Each half is in its index's order, wherever a database puts nulls.
-            query = query.where(*days_of(self.wanted)).order_by(taken_at.desc(), photo_id)
-            parts = [query.where(taken_at.is_not(None)), query.where(taken_at.is_(None))]
-        for part in parts:
-            with self._db.execute(part.execution_options(yield_per=128)) as rows:
-                yield from (it for it, _ in groupby(rows.scalars()))
+        seen = set()
+        for query in self._in_order(oldest_first):
+            with self._db.execute(query.execution_options(yield_per=128)) as rows:
+                for photo_id, taken_at, date_differs in rows:
+                    if photo_id in seen:
+                        continue
+                    if self.scope.restricted or not date_differs or self._is_at(photo_id, taken_at):
+                        seen.add(photo_id)
+                        yield photo_id
 
-    def photos(self, ids: Sequence[str]) -> dict[str, Photo]:
-        """Those that pass, each with only the paths and items that do."""
-        found = photos_by_id(self._db, ids)
-        if not self._tests:
+    def photos(self, ids: Sequence[str], most_items: int | None = None) -> dict[str, Photo]:
+        """Those that pass, with only the paths and items that do, and the facts of those paths."""
+        found, with_items = photos_without_items(self._db, ids)
+        paths, keys = self._holders(list(found) if self.wanted else with_items)
+        listed = {photo_id: sorted(own)[:most_items] for photo_id, own in keys.items()}
+        items = items_by_key(self._db, [key for own in listed.values() for key in own])
+        for photo_id, own in listed.items():
+            found[photo_id] = replace(
+                found[photo_id],
+                items=[items[key] for key in own],
+                unlisted_items=len(keys[photo_id]) - len(own),
+            )
+        if not self.wanted:
             return found
-        passing = defaultdict(set)
-        query = select(entries.c.photo_id, entries.c.path, entries.c.item).where(self._is_tested)
-        for chunk in chunks(list(found)):
-            rows = self._db.execute(query.where(entries.c.photo_id.in_(chunk)))
-            for photo_id, path, item in rows:
-                passing[photo_id].add((path, item))
-        return {it: _narrowed(found[it], passing[it]) for it in found if it in passing}
+        return {
+            photo_id: self._narrowed(photo, paths[photo_id])
+            for photo_id, photo in found.items()
+            if photo_id in paths
+        }
 
-    @cached_property
-    def _is_tested(self) -> Any:
-        """All tests as one value, so that the database cannot choose to walk an index of theirs."""
-        return case((and_(true(), *self._tests), 1), else_=0) == 1
+    def _in_order(self, oldest_first: bool) -> Iterable[Select[Any]]:
+        taken_at, photo_id = entries.c.taken_at, entries.c.photo_id
+        query = self.shown(photo_id, taken_at, entries.c.date_differs)
+        if self.scope.restricted:
+            return [query.order_by(photo_id)]
+        direction = taken_at.asc() if oldest_first else taken_at.desc()
+        if self.narrowest:
+            return [query.order_by(direction.nulls_last(), photo_id)]
+        # Each half is in its index's order, wherever a database puts nulls.
+        query = query.where(*days_of(self.wanted))
+        return [
+            query.where(taken_at.is_not(None)).order_by(direction, photo_id),
+            query.where(taken_at.is_(None)).order_by(taken_at.desc(), photo_id),
+        ]
 
-    def _listed(self, column: Any) -> Select[Any]:
-        query = select(column).select_from(entries).where(self._is_tested)
-        return query.where(entries.c.id.in_(self.narrowest.source)) if self.narrowest else query
+    def _is_at(self, photo_id: str, taken_at: datetime | None) -> bool:
+        """A photo whose files disagree on the date is listed at the date that it is shown with."""
+        shown = self.photos([photo_id], most_items=0)[photo_id].resolved.taken_at
+        if shown == taken_at:
+            return True
+        there = entries.c.photo_id == photo_id, entries.c.taken_at.is_not_distinct_from(shown)
+        return not self._db.scalar(select(exists().where(*there, self.passes)))
 
+    def _holders(self, ids: Sequence[str]) -> tuple[dict[str, set[str]], dict[str, list[str]]]:
+        """The paths and the items' keys that pass, by photo."""
+        paths, keys = defaultdict(set), defaultdict(list)
+        for chunk in chunks(ids):
+            rows = self._db.execute(_HOLDERS.where(self.passes), {"values": chunk})
+            for photo_id, path, key in rows.all():
+                paths[photo_id].add(path)
+                if key is not None:
+                    keys[photo_id].append(key)
+        return paths, keys
 
-def _narrowed(photo: Photo, passing: set[tuple[str, str | None]]) -> Photo:
-    passing_paths = {path for path, _ in passing}
-    paths = [path for path in photo.paths if path in passing_paths]
-    items = [item for item in photo.items if (item.path, item.key) in passing]
-    # Some of its words may be from beside a file that is not shown.
-    resolved = (
-        photo.resolved if paths == photo.paths else replace(photo.resolved, words=photo.facts.words)
-    )
-    return replace(photo, paths=paths, items=items, resolved=resolved)
+    def _narrowed(self, photo: Photo, passing: set[str]) -> Photo:
+        photo = replace(photo, restricted=True) if self.scope.restricted else photo
+        if len(passing) == len(photo.paths):
+            return photo
+        hints: dict[str, Any] = {}
+        for chunk in chunks(list(passing)):
+            hints.update(self._db.execute(_HINTS, {"values": chunk}).all())
+        return replace(
+            photo,
+            paths=[path for path in photo.paths if path in passing],
+            offline=photo.offline & passing,
+            resolved=resolve_facts(
+                photo.facts, [hints[path] for path in sorted(hints) if hints[path]]
+            ),
+        )

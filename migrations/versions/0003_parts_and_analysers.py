@@ -48,6 +48,9 @@ def _extend_entries() -> None:
     op.add_column("library", sa.Column("last_entry", sa.BigInteger()))
     op.execute("UPDATE library SET last_entry = (SELECT max(id) FROM entries)")
     op.add_column("entries", sa.Column("date_differs", sa.Boolean()))
+    op.add_column("entries", sa.Column("place", sa.Text()))
+    if op.get_context().dialect.name == "postgresql":  # Keys sort as they do in SQLite.
+        op.execute('ALTER TABLE entries ALTER COLUMN item TYPE text COLLATE "C"')
     of_items = sa.text("item IS NOT NULL")
     op.create_index(
         "ix_entries_item", "entries", ["item"], sqlite_where=of_items, postgresql_where=of_items

@@ -18,6 +18,7 @@ from indexer.analysers.duplicates.sketch import Sketch, sketch_of
 from indexer.analysers.duplicates.verdict import Difference, Verdict
 from indexer.catalog.duplicate_pairs import dismissed_pairs, pair_of
 from indexer.catalog.photos import Photo
+from indexer.catalog.scope import WHOLE_LIBRARY, Scope
 from indexer.catalog.vectors import vector_of
 from indexer.errors import LikenessError
 from indexer.jobs.progress import Failure, ProgressCallback
@@ -26,9 +27,9 @@ from indexer.system.fingerprints import photo_id_of
 from indexer.system.paths import printable
 from service.duplicates.report import Kind
 from service.input_picture import InputPicture
-from service.schemas import Scored
+from service.schemas import MOST_LISTED, Scored
 from service.search.requests import Filters
-from service.search.searches import selection_for
+from service.search.scoping import selection_for
 
 _NO_FILTERS = Filters()
 _ORDER = {"exact": 0, "copy": 1, "similar": 2}
@@ -45,7 +46,12 @@ class Matches(BaseModel):
     results: list[Match] = Field(description="Exact first, then copies, then similar photos.")
 
 
-def look_up(library: Library, picture: InputPicture, filters: Filters = _NO_FILTERS) -> Matches:
+def look_up(
+    library: Library,
+    picture: InputPicture,
+    filters: Filters = _NO_FILTERS,
+    scope: Scope = WHOLE_LIBRARY,
+) -> Matches:
     encoder = library.encoder()
     prepared = picture.prepared(library, encoder.fit)
     own_id = photo_id_of(picture.path)
@@ -54,10 +60,10 @@ def look_up(library: Library, picture: InputPicture, filters: Filters = _NO_FILT
     if vector is None:
         vector = encoder.embed_pictures([prepared.pixels])[0]
     with library.catalog.read() as db:
-        selection = selection_for(db, filters)
+        selection = selection_for(db, filters, scope)
         hits = library.index(encoder.space).ranked(db, vector, selection)
         near = Neighbours.among(islice(hits, CANDIDATES + 1), own_id)
-        photos = selection.photos([own_id, *near.scores])
+        photos = selection.photos([own_id, *near.scores], MOST_LISTED)
         vectors = {it: vector_of(db, encoder.space, it) for it in photos}
         dismissed = dismissed_pairs(db)
     found = [Match.of(photos.pop(own_id), score=1.0, kind="exact")] if own_id in photos else []

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from indexer.catalog.database import state_of
-from indexer.catalog.items import get_item
+from indexer.catalog.scope import WHOLE_LIBRARY, Scope
 from indexer.catalog.vectors import vector_of
 from indexer.encoders.protocol import PICTURE_BESIDE_TEXT, Encoder, Vectors, unit
 from indexer.errors import LikenessError, NotFoundError, UnavailableError
 from indexer.library import Library
 from service.input_picture import InputPicture
 from service.search.requests import Term
+from service.search.scoping import visible_item, visible_photo
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ def picture_query(library: Library, picture: InputPicture, text: str | None = No
     return Query(encoder.space, vector)
 
 
-def photo_query(library: Library, photo_id: str) -> Query:
-    library.photo(photo_id)
+def photo_query(library: Library, photo_id: str, scope: Scope = WHOLE_LIBRARY) -> Query:
     with library.catalog.read() as db:
+        visible_photo(db, photo_id, scope, most_items=0)
         space = state_of(db).space
         vector = vector_of(db, space, photo_id)
     if space is None or vector is None:
@@ -51,19 +52,19 @@ def sentence_queries(library: Library, texts: Sequence[str]) -> dict[str, Query]
     return {text: Query(encoder.space, vector, sentence_by=encoder) for text, vector in vectors}
 
 
-def term_query(library: Library, term: Term, sentences: dict[str, Query]) -> Query:
+def term_query(library: Library, term: Term, sentences: dict[str, Query], scope: Scope) -> Query:
     if term.text is not None:
         return sentences[term.text]
     if term.photo is None:
         with library.catalog.read() as db:
-            _, photo_id = get_item(db, str(term.item))
+            _, photo_id = visible_item(db, str(term.item), scope)
         if photo_id is None:
             raise NotFoundError(f"The file of the item {term.item!r} is gone.")
-        return photo_query(library, photo_id)
+        return photo_query(library, photo_id, scope)
     if term.photo.startswith("data:"):
         with InputPicture.from_data_url(term.photo, "the term's picture") as picture:
             return picture_query(library, picture)
-    return photo_query(library, term.photo)
+    return photo_query(library, term.photo, scope)
 
 
 def composed(parts: Sequence[tuple[Query, float]]) -> Query:
@@ -76,7 +77,7 @@ def composed(parts: Sequence[tuple[Query, float]]) -> Query:
     if len({query.space for query, _ in parts}) > 1:
         raise UnavailableError("The library has just changed its encoder. Search again.")
     weights = np.array(
-        [it * (1 if query.sentence_by else PICTURE_BESIDE_TEXT) for query, it in parts]
+        [weight * (1 if query.sentence_by else PICTURE_BESIDE_TEXT) for query, weight in parts]
     )
     vectors = np.stack([query.vector for query, _ in parts])
     total = np.einsum("t,td->d", weights / np.abs(weights).max(), vectors).astype(np.float32)

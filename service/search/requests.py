@@ -3,15 +3,16 @@
 import os
 import re
 from datetime import date
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from indexer.catalog.filters import Filter
+from indexer.catalog.scope import Scope
 from indexer.catalog.terms import Shape, format_term, words_in
 from indexer.media.formats import MEDIA_TYPES, RAW
 from service.schemas import Page, Question, Sentence
-from service.search.where import parse_where
+from service.search.where import days_in, parse_where
 
 MOST_SEARCHES = 256
 
@@ -43,19 +44,50 @@ def _position(text: str) -> tuple[float, float]:
     return float(match[1]), float(match[2])
 
 
+def _valid_conditions(conditions: list[str]) -> list[str]:
+    parse_where(conditions)
+    return conditions
+
+
 def _valid_position(text: str) -> str:
     _position(text)
     return text
 
 
+def _days(period: object) -> tuple[date, date]:
+    if (days := days_in(str(period).removesuffix("T00:00:00"))) is None:
+        raise ValueError("should be a day, a month or a year, as in 2019-07-14, 2019-07 or 2019")
+    return days
+
+
+_PERIOD_SCHEMA = WithJsonSchema(
+    {
+        "anyOf": [
+            {"type": "string", "format": "date"},
+            {"type": "string", "pattern": r"^\d{4}(-\d\d)?$"},
+        ]
+    }
+)
+FirstDay = Annotated[date, BeforeValidator(lambda period: _days(period)[0]), _PERIOD_SCHEMA]
+LastDay = Annotated[date, BeforeValidator(lambda period: _days(period)[1]), _PERIOD_SCHEMA]
+Conditions = Annotated[
+    list[Annotated[str, Field(max_length=8192)]],
+    Field(
+        max_length=32,
+        description="On items' metadata: `FIELD:VALUE`, `FIELD=A|B`, `FIELD!=A|B`, or `FIELD<=N` "
+        "and the like, with a number or an ISO date.",
+        examples=[["colour:red", "price<=50"]],
+    ),
+    AfterValidator(_valid_conditions),
+]
 Words = Annotated[str, Field(max_length=200), AfterValidator(_searchable)]
 Folder = Annotated[str, Field(max_length=4096), AfterValidator(_absolute)]
 
 
 class Filters(Question):
     folder: Folder | None = Field(None, description="An absolute path. Sub-folders count.")
-    taken_from: date | None = Field(None, description="The first local day, included.")
-    taken_to: date | None = Field(None, description="The last local day, included.")
+    taken_from: FirstDay | None = Field(None, description="The first local day, month or year.")
+    taken_to: LastDay | None = Field(None, description="The last one, which is included.")
     camera: Words | None = Field(None, description="A camera's whole name, or words of it.")
     place: Words | None = Field(None, description="A town, region or country, in English.")
     near: Annotated[str, AfterValidator(_valid_position)] | None = Field(
@@ -70,12 +102,7 @@ class Filters(Question):
         None,
         description="In names, captions, keywords or metadata. `ann*` is a prefix.",
     )
-    where: list[Annotated[str, Field(max_length=8192)]] = Field(
-        [],
-        max_length=32,
-        description="On items' metadata: `FIELD:VALUE`, `FIELD=A|B`, or `FIELD<=N` and the like.",
-        examples=[["colour:red", "price<=50"]],
-    )
+    where: Conditions = Field([])
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -83,13 +110,12 @@ class Filters(Question):
             raise ValueError("taken_from is after taken_to")
         if self.radius_km != 1 and self.near is None:
             raise ValueError("radius_km needs a position in `near`")
-        parse_where(self.where)
         return self
 
-    def as_filter(self) -> Filter:
-        one_of, bounds = parse_where(self.where)
+    def as_filter(self, scope: Scope) -> Filter:
+        """`scope` has `folder` and `where` already: see `selection_for`."""
         return Filter(
-            folder=self.folder,
+            scope,
             taken_from=self.taken_from,
             taken_to=self.taken_to,
             camera=self.camera,
@@ -98,8 +124,6 @@ class Filters(Question):
             shape=self.shape,
             format=self.format,
             words=self.words,
-            one_of=one_of,
-            bounds=bounds,
         )
 
 
@@ -110,6 +134,10 @@ class Listing(Page, Filters):
         None, min_length=1, max_length=100, description="One result for each value of this field."
     )
     only_matches: bool = Field(False, description="Stop where the photos stop matching.")
+    min_score: float | None = Field(None, ge=-1, le=1, description="The lowest `score` to return.")
+    order: Literal["newest", "oldest"] | None = Field(
+        None, description="Of a search with no query. Photos with no date come last."
+    )
 
 
 class TextSearch(Listing):
@@ -153,8 +181,8 @@ class BatchSearch(Question):
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:
-        if sum(len(it.terms) for it in self.searches) > 1024 or (
-            sum(it.k for it in self.searches) > 25_600
+        if sum(len(search.terms) for search in self.searches) > 1024 or (
+            sum(search.k for search in self.searches) > 25_600
         ):
             raise ValueError("is over the limit of 1,024 terms or 25,600 results. Split it")
         return self

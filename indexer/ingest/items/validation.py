@@ -34,12 +34,14 @@ def check_metadata(metadata: object) -> dict[str, Any]:
                 f"The field name {field[:40]!r} should have 1 to 100 characters, and none of "
                 ": = < >, which filters use. Rename it."
             )
-        if isinstance(value, list | dict):
-            raise LikenessError(
-                f"Metadata is flat, so {field!r} must be text, a number, true, false or null."
-            )
-        if isinstance(value, int | float) and not abs(value) <= sys.float_info.max:
-            raise LikenessError(f"The field {field!r} is not a finite number.")
+        for single in value if isinstance(value, list) else [value]:
+            if isinstance(single, list | dict):
+                raise LikenessError(
+                    f"Metadata is flat, so {field!r} must be text, a number, true, false, null, "
+                    "or a list of those."
+                )
+            if isinstance(single, int | float) and not abs(single) <= sys.float_info.max:
+                raise LikenessError(f"The field {field!r} is not a finite number.")
     if len({field.casefold() for field in metadata}) < len(metadata):
         raise LikenessError("Two fields' names differ only in letter case. Rename one.")
     try:

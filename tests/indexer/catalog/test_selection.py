@@ -1,30 +1,53 @@
 """Each filter in SQL, by both of its routes, against the same said plainly in Python."""
 
 import math
-import operator
 import random
+import re
 from datetime import date, datetime, timedelta
+from functools import cache
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from indexer.catalog.conditions import OneOf
 from indexer.catalog.filters import Filter
 from indexer.catalog.hidden import set_hidden
 from indexer.catalog.items import change_items
 from indexer.catalog.photos import Item
+from indexer.catalog.scope import Scope
 from indexer.catalog.selection import Selection
 from indexer.catalog.terms import words_in
 from indexer.library import Library
 from indexer.media.embedded_facts import Facts
+from service.search.where import parse_where
 from tests.support.synthetic_photos import SPACE, add_photos, name
 
 COUNT = 200
 SPOTS = {"Portugal": (38.71, -9.14), "Japan": (35.68, 139.76), None: (None, None)}
-COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+WHERE = {
+    "colour:red": lambda colour: colour == "red",
+    "colour=red|7": lambda colour: colour in ("red", 7),
+    "colour:007": lambda colour: colour == "007",
+    "colour:dark": lambda colour: False,
+    "colour!=red|7": lambda colour: colour not in ("red", 7),
+    "price<2.5": lambda price: float(price) < 2.5,
+    "price<=2.5": lambda price: float(price) <= 2.5,
+    "price>1": lambda price: float(price) > 1,
+    "price>=3": lambda price: float(price) >= 3,
+    "tags:sale": lambda tags: "sale" in tags,
+    "tags:new": lambda tags: "new" in tags,
+    "tags!=sale": lambda tags: "sale" not in tags,
+    "tags>5": lambda tags: 8 in tags,
+    "listed>=2026-03-01": lambda listed: listed[:7] == "2026-03",
+    "listed<=2026-03-01": lambda listed: listed[:10] <= "2026-03-01",
+    "listed>2026-02": lambda listed: listed[:7] == "2026-03",
+    "listed<2026-03-02T01:00Z": lambda listed: listed in ("2026-02-28", "2026-03-01"),
+}
 
 
+@cache
 def about(number):
     pick = random.Random(number).choice
     country = pick(list(SPOTS))
@@ -33,6 +56,8 @@ def about(number):
     size, camera = pick([(4, 3), (3, 4), (3, 3), (9, 3)]), pick([None, "Acme X1", "Acme X1 Pro"])
     north = north and north + pick([0, 0.005, 0.02])
     metadata = {"colour": pick(["red", "Red", "dark red", 7, "007"]), "price": pick([1, 2.5, "3"])}
+    metadata["tags"] = pick([None, [], ["sale"], ["sale", "new", 2], ["new", 2, 8]])
+    metadata["listed"] = pick([None, "2026-02-28", "2026-03-01", "2026-03-01T23:30-05:00", "soon"])
     return {
         "path": f"/{pick(['a', 'a/b', 'ab'])}/{pick(['cat', 'catalog', 'Café'])} {number}.jpg",
         "facts": Facts(pick(["JPEG", "HEIF"]), *size, taken, camera, north, east),
@@ -41,20 +66,34 @@ def about(number):
     }
 
 
-def passes(it, wanted):
-    facts, metadata = it["facts"], it["metadata"] or {}
+def meets(metadata, condition):
+    value = metadata.get(re.match(r"\w+", condition)[0])
+    return value is not None and bool(WHERE[condition](value))
+
+
+def as_filter(asked):
+    facts = dict(asked)
+    folder, where = facts.pop("folder", None), parse_where(facts.pop("where", []))
+    scope = Scope(key_prefix=facts.pop("key_prefix", ""), items_only=facts.pop("items_only", False))
+    return Filter(scope.narrowed(folder, where), **facts)
+
+
+def passes(photo, asked):
+    facts, metadata = photo["facts"], photo["metadata"] or {}
     day = facts.taken_at and facts.taken_at.date()
-    words = words_in(" ".join([it["path"], *map(str, metadata.values())]))
+    words = words_in(" ".join([photo["path"], *map(str, metadata.values())]))
     shapes = {(4, 3): "landscape", (3, 4): "portrait", (3, 3): "square"}
     checks = {
-        "folder": lambda folder: it["path"].startswith(f"{folder}/"),
+        "folder": lambda folder: photo["path"].startswith(f"{folder}/"),
+        "key_prefix": lambda prefix: metadata and photo["path"].startswith(prefix),
+        "items_only": lambda _: metadata,
         "taken_from": lambda first: day and day >= first,
         "taken_to": lambda last: day and day <= last,
         "camera": lambda said: (
             facts.camera
             and (facts.camera == "Acme X1" if said == "acme x1" else said in facts.camera)
         ),
-        "place": lambda place: it["country"] == place,
+        "place": lambda place: photo["country"] == place,
         "near": lambda at: (
             facts.latitude and math.dist(at[:2], (facts.latitude, facts.longitude)) * 111.2 <= at[2]
         ),
@@ -66,13 +105,9 @@ def passes(it, wanted):
             any(word == part or (part[-1] == "*" and word.startswith(part[:-1])) for word in words)
             for part in said.split()
         ),
-        "one_of": lambda all_: all(str(metadata.get(field)) in values for field, values in all_),
-        "bounds": lambda all_: all(
-            field in metadata and COMPARE[how](float(metadata[field]), bound)
-            for field, how, bound in all_
-        ),
+        "where": lambda conditions: all(meets(metadata, condition) for condition in conditions),
     }
-    return all(checks[part](value) for part, value in vars(wanted).items() if value)
+    return all(checks[part](value) for part, value in asked.items())
 
 
 DAYS = st.sampled_from([date(2020, 3, day) for day in (13, 14, 15)])
@@ -86,16 +121,12 @@ CLAUSES = {
     "shape": st.sampled_from(["landscape", "portrait", "square", "panorama"]),
     "format": st.sampled_from(["jpg", "heic"]),
     "words": st.sampled_from(["cat", "cat*", "cafe", "red cat", "dark", "ab", "c*", "dog"]),
-    "one_of": st.sampled_from([("red",), ("red", "7"), ("007",), ("dark",)]).map(
-        lambda values: (("colour", values),)
-    ),
-    "bounds": st.lists(
-        st.tuples(st.just("price"), st.sampled_from(list(COMPARE)), st.sampled_from([1, 2.5, 3])),
-        max_size=2,
-    ).map(tuple),
+    "where": st.lists(st.sampled_from(list(WHERE)), max_size=3),
+    "key_prefix": st.sampled_from(["/a", "/a/", "/a/C", "/A"]),
+    "items_only": st.just(True),
 }
 FILTERS = st.sets(st.sampled_from(list(CLAUSES)), max_size=3).flatmap(
-    lambda parts: st.builds(Filter, **{part: CLAUSES[part] for part in sorted(parts)})
+    lambda parts: st.fixed_dictionaries({part: CLAUSES[part] for part in sorted(parts)})
 )
 
 
@@ -105,27 +136,41 @@ def filled(tmp_path_factory, database):
     with Library(directory, directory, database_url=database()) as library:
         vectors = np.ones((COUNT, 2), np.float32)
         add_photos(library, vectors, 0, lambda n: about(n)["path"], lambda n: about(n)["facts"])
-        listed = [it for it in map(about, range(COUNT)) if it["metadata"]]
+        listed = [photo for photo in map(about, range(COUNT)) if photo["metadata"]]
         with library.catalog.write() as db:
-            change_items(db, [Item(it["path"], it["path"], it["metadata"]) for it in listed])
+            change_items(db, [Item(one["path"], one["path"], one["metadata"]) for one in listed])
             set_hidden(db, name(0), True)
         yield library
 
 
 @settings(max_examples=300)
 @given(FILTERS, st.booleans())
-def test_a_filter_passes_exactly_the_photos_that_it_describes(filled, wanted, listed):
-    expected = [n for n in range(1, COUNT) if passes(about(n), wanted)]
+def test_a_filter_passes_exactly_the_photos_that_it_describes(filled, asked, listed):
+    expected = [n for n in range(1, COUNT) if passes(about(n), asked)]
+    oldest = sorted(expected, key=lambda n: about(n)["facts"].taken_at or datetime.max)
     newest = sorted(
         expected, key=lambda n: about(n)["facts"].taken_at or datetime.min, reverse=True
     )
     with filled.catalog.read() as db:
-        selection = Selection(db, wanted)
+        selection = Selection(db, as_filter(asked))
         selection.few = COUNT + 1 if listed else 0
-        assert list(selection.newest_first()) == list(map(name, newest))
+        assert list(selection.by_date()) == list(map(name, newest))
+        assert list(selection.by_date(oldest_first=True)) == list(map(name, oldest))
+        assert selection.count(at_most=50) == min(50, len(expected))
         for keys in (selection.keys(SPACE), range(COUNT + 1)):
             assert sorted(selection.among(keys).values()) == list(map(name, expected))
         assert len(selection.photos([name(n) for n in range(COUNT)])) == len(expected)
+
+
+@pytest.mark.parametrize("condition", WHERE)
+def test_a_condition_means_the_same_in_sql_and_of_one_item(filled, condition):
+    wanted, photos = as_filter({"where": [condition]}), {n: about(n) for n in range(1, COUNT)}
+    metadata = {name(n): photo["metadata"] or {} for n, photo in photos.items()}
+    expected = [photo_id for photo_id in metadata if meets(metadata[photo_id], condition)]
+    with filled.catalog.read() as db:
+        assert sorted(Selection(db, wanted).by_date()) == expected
+    holds = wanted.scope.holds_item
+    assert [photo_id for photo_id in metadata if holds("", "/", metadata[photo_id])] == expected
 
 
 @pytest.mark.parametrize(
@@ -144,6 +189,11 @@ def test_text_is_split_and_folded_into_words(text, words):
 
 @given(st.text(max_size=12), st.text(max_size=12))
 def test_no_text_is_taken_for_the_databases_own_syntax(filled, words, value):
-    wanted = Filter(words=f"zz{words}", place=value, camera=value, one_of=(("colour", (value,)),))
+    wanted = Filter(
+        Scope(conditions=(OneOf("colour", (value,)),)),
+        words=f"zz{words}",
+        place=value,
+        camera=value,
+    )
     with filled.catalog.read() as db:
-        assert list(Selection(db, wanted).newest_first()) == []
+        assert list(Selection(db, wanted).by_date()) == []

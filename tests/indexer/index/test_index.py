@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from indexer.catalog.files import FileRecord, remove_files, store_files
 from indexer.catalog.filters import EVERYTHING, Filter
+from indexer.catalog.scope import Scope
 from indexer.catalog.selection import Selection
 from indexer.catalog.vectors import store_vectors
 from indexer.encoders.protocol import unit
@@ -73,7 +74,9 @@ def test_a_compressed_index_ranks_as_the_flat_one_under_any_filter(library, monk
         assert ranked(library, query, 100) == whole[:100]
         for folder in ("half", "some", "few", "none"):
             passing = [it for it in whole if folders[int(it.photo_id)] == folder]
-            assert ranked(library, query, 100, Filter(folder=f"/{folder}")) == passing[:100]
+            assert (
+                ranked(library, query, 100, Filter(Scope(folders=(f"/{folder}",)))) == passing[:100]
+            )
     assert sorted(ids(ranked(library, queries[0], 20_000))) == sorted(ids(flat[0]))
 
 
@@ -87,7 +90,7 @@ def test_two_broad_filters_that_share_few_photos_still_give_them_all(library):
             f"/{n % 2 or +(n in both)}/{'odd' if n % 2 and n not in both else 'even'} {n}"
         ),
     )
-    found = ranked(library, vectors[0], 20, Filter(folder="/1", words="even"))
+    found = ranked(library, vectors[0], 20, Filter(Scope(folders=("/1",)), words="even"))
     assert ids(found) == [name(n) for n in sorted(both, key=lambda n: -vectors[n] @ vectors[0])]
 
 
