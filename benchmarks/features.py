@@ -38,7 +38,7 @@ def over_http(client: httpx.Client, texts: Iterator[str], many: int) -> Iterator
     """`many` is how many a request brings of whatever it can bring many of."""
     pictures = (file.read_bytes() for file in cycle(sorted(OTHERS.iterdir())))
     real = client.get("/v1/search", params={"folder": str(SCENES), "k": 100}).json()["results"]
-    ids, keys = cycle(it["id"] for it in real), count()
+    ids, keys = cycle(result["id"] for result in real), count()
 
     def some() -> list[str]:
         return [next(texts) for _ in range(many)]
@@ -58,11 +58,13 @@ def over_http(client: httpx.Client, texts: Iterator[str], many: int) -> Iterator
 
     def batch() -> object:
         return ask(
-            "POST", "search/batch", json={"searches": [{"terms": [{"text": it}]} for it in some()]}
+            "POST",
+            "search/batch",
+            json={"searches": [{"terms": [{"text": text}]} for text in some()]},
         )
 
     def evaluation() -> object:
-        queries = [{"text": it, "relevant": [next(ids)]} for it in some()]
+        queries = [{"text": text, "relevant": [next(ids)]} for text in some()]
         return ask("POST", "evaluations", json={"queries": queries})
 
     def upload() -> object:
@@ -164,8 +166,8 @@ def main() -> None:
     print("| Feature | Through | Small | Limit | Large | Limit |\n" + "| --- " * 6 + "|")
     for (name, interface, *little), (_, _, *big) in zip(small, large, strict=True):
         cells = [
-            (f"**{shown(it)}**" if it > most else shown(it), shown(most))
-            for it, most in (little, big)
+            (f"**{shown(took)}**" if took > most else shown(took), shown(most))
+            for took, most in (little, big)
         ]
         print("|", " | ".join([name, interface, *cells[0], *cells[1]]), "|")
     with tempfile.TemporaryDirectory() as scratch:

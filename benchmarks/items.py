@@ -77,7 +77,7 @@ def filtering() -> None:
             )
 
         wait_until_idle(client)
-        cases = [{}, *({"where": it} for it in CONDITIONS), {"group_by": "product"}]
+        cases = [{}, *({"where": condition} for condition in CONDITIONS), {"group_by": "product"}]
         rounds = [[ms(**case) for case in cases] for _ in range(15)]
         times = list(map(statistics.median, zip(*rounds, strict=True)))
         for case, took in zip(cases, times, strict=True):

@@ -37,8 +37,8 @@ def seconds_by_step(model: ov.CompiledModel) -> Counter[str]:
     for _ in range(10):
         request.infer()
     steps = Counter[str]()
-    for it in request.profiling_info:
-        steps[f"{it.node_type} ({it.exec_type})"] += it.real_time.total_seconds()  # type: ignore[assignment]
+    for step in request.profiling_info:
+        steps[f"{step.node_type} ({step.exec_type})"] += step.real_time.total_seconds()  # type: ignore[assignment]
     return steps
 
 

@@ -33,7 +33,9 @@ def plot_growth(found: Mapping[int, Mapping[str, float]], file: Path) -> None:
             axes.loglog(counts, [found[count][name] for count in counts], "o-", label=label)
         low = axes.get_ylim()[0]
         axes.autoscale(False)
-        axes.loglog(counts, [low * it / counts[0] for it in counts], "k:", label="as the library")
+        axes.loglog(
+            counts, [low * count / counts[0] for count in counts], "k:", label="as the library"
+        )
         axes.set(title=title, xlabel="Photos")
         axes.set_xticks(counts, [f"{count:,}" for count in counts])
         axes.yaxis.set_major_formatter("{x:,g}")

@@ -44,7 +44,9 @@ def settled_library(count: int) -> tuple[Path, Path]:
             ids, facts = list(map(photo_id, rows)), Facts("JPEG", 4, 3, None, None, None, None)
             with library.catalog.write(bulk=True) as db:
                 store_vectors(db, space, dict.fromkeys(ids, np.ones(768, np.float32)))
-                store_photos(db, {it: (it[:32], it[:32], facts) for it in ids})
+                store_photos(
+                    db, {photo_id: (photo_id[:32], photo_id[:32], facts) for photo_id in ids}
+                )
                 store_files(db, records)
     return folder, directory
 
@@ -63,7 +65,10 @@ def main() -> None:
         folder, library = settled_library(count)
         rounds = [
             (
-                *(seconds(LIKENESS, "index", "--library", it) for it in (library, empty)),
+                *(
+                    seconds(LIKENESS, "index", "--library", directory)
+                    for directory in (library, empty)
+                ),
                 bare_walk(folder),
             )
             for _ in range(8)

@@ -83,7 +83,7 @@ def times(
     with library.catalog.read() as db:
         space, photos = str(state_of(db).space), vectors[:: len(vectors) // 20]
         found["duplicate candidates"] = median_ms(
-            lambda it: library.nearest(db, space, it, 200), photos
+            lambda vector: library.nearest(db, space, vector, 200), photos
         )
     return found
 
@@ -92,13 +92,13 @@ def recalls(
     client: httpx.Client, vectors: Any, groups: Any, texts: Iterator[str]
 ) -> dict[str, float]:
     """Against numpy's own ranking of every vector."""
-    pictures = [it.read_bytes() for it in sorted(DATA.glob("everyday/*"))[:20]]
+    pictures = [file.read_bytes() for file in sorted(DATA.glob("everyday/*"))[:20]]
     sentences = [next(texts) for _ in range(20)] + ["dog", "beach", "pizza", "a watch", "Schnee"]
-    urls = [f"data:image/jpeg;base64,{b64encode(it).decode()}" for it in pictures]
+    urls = [f"data:image/jpeg;base64,{b64encode(picture).decode()}" for picture in pictures]
     found = {}
     for kind, term, inputs in (("text", "text", sentences), ("picture", "photo", urls)):
         embedded = client.post("/v1/embeddings", json={"input": inputs}).json()["data"]
-        exact = np.array([it["embedding"] for it in embedded], np.float32) @ vectors.T
+        exact = np.array([entry["embedding"] for entry in embedded], np.float32) @ vectors.T
         for group in (None, *SHARES):
             rows = np.flatnonzero(groups == group) if group else np.arange(len(groups))
             shares = []
@@ -106,7 +106,10 @@ def recalls(
                 asked = {"terms": [{term: given}], "k": 100} | (
                     filters_for(group)["folder"] if group else {}
                 )
-                got = {it["id"] for it in client.post("/v1/search", json=asked).json()["results"]}
+                got = {
+                    result["id"]
+                    for result in client.post("/v1/search", json=asked).json()["results"]
+                }
                 best = rows[np.argpartition(-scores[rows], min(100, len(rows)) - 1)[:100]]
                 shares.append(np.mean([photo_id(row) in got for row in best.tolist()]))
             found[f"recall, {kind}, {group or 'all'}"] = float(np.mean(shares))
@@ -135,8 +138,8 @@ def thumbnail_ms(count: int) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         cache = PhotoCache(Path(scratch), JPEG_ENDING)
         ids = [f"00{photo_id(row)[2:]}" for row in range(count // 256)]
-        for it in ids:
-            cache.put(it, bytes(30_000) + JPEG_ENDING)
+        for cached_id in ids:
+            cache.put(cached_id, bytes(30_000) + JPEG_ENDING)
         return median_ms(cache.get, ids[:200])
 
 
@@ -160,7 +163,7 @@ def measure(count: int) -> dict[str, float]:
         found |= recalls(client, vectors, np.load(export / "groups.npy"), texts)
         found["memory, MiB"] = resident_mib(client.server.pid, mapped=False)
         found |= coming_and_going(client)
-    found["disk, MiB"] = sum(it.stat().st_size for it in directory.rglob("*")) / 2**20
+    found["disk, MiB"] = sum(file.stat().st_size for file in directory.rglob("*")) / 2**20
     return found | {"thumbnail": thumbnail_ms(count)}
 
 
@@ -173,7 +176,7 @@ def main() -> None:
     found = {count: measure(count) for count in options.counts}
     (WORK / "scale.json").write_text(json.dumps(found))
     for name in found[options.counts[0]]:
-        print(f"{name:28}", *(f"{it[name]:10.3f}" for it in found.values()))
+        print(f"{name:28}", *(f"{figures[name]:10.3f}" for figures in found.values()))
     plot_growth(found, options.plot)
 
 

@@ -49,23 +49,31 @@ def main() -> None:
         client.get("/v1/search", params={"q": q, "offset": offset}).raise_for_status()
 
     def in_a_batch(queries: list[str]) -> None:
-        searches = [{"terms": [{"text": it}]} for it in queries]
+        searches = [{"terms": [{"text": text}]} for text in queries]
         client.post("/v1/search/batch", json={"searches": searches}).raise_for_status()
 
     with serving(library) as client:
         wait_until_idle(client)
-        rounds = [(median_ms(ours, it := some(20)), median_ms(plain, it)) for _ in range(8)]
+        rounds = [
+            (median_ms(ours, queries_asked := some(20)), median_ms(plain, queries_asked))
+            for _ in range(8)
+        ]
         compare("one at a time", rounds, "ms")
-        print(f"the next page: {median_ms(lambda q: ours(q, 20), it):.1f} ms")
+        print(f"the next page: {median_ms(lambda q: ours(q, 20), queries_asked):.1f} ms")
         for name, pattern in (("web", "everyday/*"), ("camera", "camera/*/*")):
             took = median_ms(
-                lambda it: client.post("/v1/search/image", files={"file": it}).raise_for_status(),
+                lambda picture: client.post(
+                    "/v1/search/image", files={"file": picture}
+                ).raise_for_status(),
                 [file.read_bytes() for file in sorted(DATA.glob(pattern))[:20]],
             )
             print(f"picture, {name}: {took:.0f} ms")
         print(f"resident memory, all processes: {resident_mib(client.server.pid):.0f} MiB")
         idle = [milliseconds(ours, some(1))[0] for _ in range(40)]
-        rounds = [(a_second(ours, it := some(96)), a_second(plain, it)) for _ in range(3)]
+        rounds = [
+            (a_second(ours, queries_asked := some(96)), a_second(plain, queries_asked))
+            for _ in range(3)
+        ]
         compare("16 clients", rounds, "a second")
         print(f"in a batch of 64: {median_ms(in_a_batch, [some(64), some(64)]) / 64:.1f} ms each")
         print(f"resident memory in a rush: {resident_mib(client.server.pid):.0f} MiB")

@@ -29,7 +29,7 @@ def embedded_photos(folder: Path) -> tuple[Vectors, list[Path]]:
     if not export.exists():
         answer(library_of(folder), "export", export)
     with (export / "photos.csv").open(encoding="utf-8") as table:
-        return np.load(export / "vectors.npy"), [Path(it["path"]) for it in csv.DictReader(table)]
+        return np.load(export / "vectors.npy"), [Path(row["path"]) for row in csv.DictReader(table)]
 
 
 def embedded_texts(texts: list[str]) -> Vectors:
@@ -57,5 +57,7 @@ def captioned_with(words: str, paths: list[Path], times: int) -> NDArray[np.bool
     """Whether at least so many of each photo's English captions have this pattern as a word."""
     with (DATA / "captioned/captions.en.csv").open(encoding="utf-8") as table:
         pattern = re.compile(rf"\b({words})\b", re.IGNORECASE)
-        said = Counter(it["file"] for it in csv.DictReader(table) if pattern.search(it["caption"]))
+        said = Counter(
+            row["file"] for row in csv.DictReader(table) if pattern.search(row["caption"])
+        )
     return np.array([said[path.name] >= times for path in paths])

@@ -19,7 +19,9 @@ FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
 def recall_at_1(residual: np.ndarray | None) -> float:
-    photos, texts = (np.load(WORK / f"reference-{it}.npy") for it in ("captioned-1000", "en-5000"))
+    photos, texts = (
+        np.load(WORK / f"reference-{name}.npy") for name in ("captioned-1000", "en-5000")
+    )
     texts = texts if residual is None else unit(texts + texts @ residual.T)
     names = np.array(sorted(file.name for file in DATA.glob("captioned/photos/*")))
     with (DATA / "captioned/captions.en.csv").open(encoding="utf-8") as table:

@@ -27,6 +27,8 @@ class Pair:
     """The file as its table names it."""
 
     line: int | None = None
+    photo_id: str = ""
+    """From an `id` column, as the page exports. It finds a photo whose file has moved."""
 
     @property
     def label(self) -> str:
@@ -49,7 +51,9 @@ def read_pairs(source: Path) -> list[Pair]:
 def ending_in(pair: Pair, by_name: Mapping[str, list[str]]) -> list[str]:
     """Among paths listed under their file names, those that end as the pair's does."""
     ending = PurePath(pair.written).parts
-    return [it for it in by_name.get(ending[-1], []) if Path(it).parts[-len(ending) :] == ending]
+    return [
+        path for path in by_name.get(ending[-1], []) if Path(path).parts[-len(ending) :] == ending
+    ]
 
 
 def _from_folder(folder: Path) -> list[Pair]:
@@ -76,7 +80,9 @@ def _from_row(row: Row) -> Pair:
             raise row.unusable(f"its {column} is empty. Fill it in or remove the row.")
     written = row.cells["file"].replace("\\", "/")
     file = row.table.parent / os.path.expanduser(written)
-    return Pair(file, row.cells["caption"], _relevance(row), written, row.line)
+    return Pair(
+        file, row.cells["caption"], _relevance(row), written, row.line, row.cells.get("id", "")
+    )
 
 
 def _relevance(row: Row) -> float:

@@ -31,12 +31,14 @@ def values_in(name: str, column: Iterable[str]) -> dict[str, Value]:
     if 2 * len(figures) < len(cells):
         return {}
     by_point, by_comma = ({cell: _number(cell, mark) for cell in figures} for mark in ".,")
-    whole = [it for it in (by_point, by_comma) if None not in it.values()]
+    whole = [numbers for numbers in (by_point, by_comma) if None not in numbers.values()]
     # 1.250 is what a program writes for one and a quarter. 1,250 could be either.
-    unclear = [cell for cell in figures if "," in cell and len({it[cell] for it in whole}) > 1]
+    unclear = [
+        cell for cell in figures if "," in cell and len({numbers[cell] for numbers in whole}) > 1
+    ]
     if whole and not unclear:
         return dict(whole[0])
-    likelier = min(by_point, by_comma, key=lambda it: list(it.values()).count(None))
+    likelier = min(by_point, by_comma, key=lambda numbers: list(numbers.values()).count(None))
     odd = unclear or [cell for cell, number in likelier.items() if number is None]
     if unclear or 2 * len(odd) < len(figures):
         why = "could be more or less than a thousand" if unclear else "is not a plain number"

@@ -34,7 +34,9 @@ def read_table(path: Path, required: Mapping[str, Collection[str]]) -> Iterator[
             columns = [names.get(heading, heading) for heading in headings]
             if required.keys() <= set(columns):
                 return _rows(path, lines, number, separator, columns)
-    wanted = " and ".join(" or ".join(f"'{it}'" for it in list(h)[:2]) for h in required.values())
+    wanted = " and ".join(
+        " or ".join(map(repr, list(choices)[:2])) for choices in required.values()
+    )
     raise LikenessError(f"{path} has no header row with the columns {wanted}. Add one.")
 
 

@@ -11,7 +11,9 @@ from jinja2 import Environment
 @dataclass(frozen=True)
 class Tile:
     jpeg: bytes | None
-    right: bool
+    right: bool | None
+    """None if it is not judged."""
+
     note: str
 
 
@@ -25,12 +27,12 @@ class Gallery:
 def write_report(
     path: Path,
     title: str,
-    summary: str,
+    summary: Sequence[str],
     tables: Mapping[str, Sequence[Sequence[object]]],
     plots: Mapping[str, bytes],
-    galleries: Sequence[Gallery],
+    galleries: Mapping[str, Sequence[Gallery]],
 ) -> None:
-    """Each table's first row is its header."""
+    """`summary` is paragraphs, and the rest go by heading. A table's first row is its header."""
     environment = Environment(autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     template = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))

@@ -5,7 +5,8 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,18 +17,20 @@ from torch import Tensor
 
 from indexer.datasets.captioned_files import Pair, ending_in, read_pairs
 from indexer.encoders.protocol import canonical
-from indexer.errors import LikenessError
+from indexer.errors import LikenessError, NotFoundError
 from indexer.ingest.directory_listing import photo_files_under
 from indexer.library import Library
 from indexer.system.fingerprints import photo_id_of
 from indexer.training.recipes import Recipe
+from indexer.training.training_record import TrainingRecord
 from indexer.training.training_set import Pictures
 
 log = logging.getLogger(__name__)
 
-FASHION_CLASSES = "t-shirt,trouser,pullover,dress,coat,sandal,shirt,sneaker,bag,ankle boot".split(
-    ","
-)
+FASHION_CLASSES = [
+    *"t-shirt trouser pullover dress coat sandal shirt sneaker bag".split(),
+    "ankle boot",
+]
 FASHION_SIDE = 28
 
 _LEAST_TO_HOLD_OUT_FROM = 20
@@ -47,11 +50,22 @@ class Examples:
     """The data set's own test split, if it has one."""
 
     templates: tuple[str, ...]
+    unused: frozenset[str]
+    """The ids of labelled files that a limit or a left-out caption kept out of every split."""
+
+    def record(self) -> TrainingRecord:
+        ids = self.pictures.ids
+        trained_on = frozenset(ids[number] for number in self.training[:, 0].tolist())
+        return TrainingRecord(trained_on, self.unused.union(ids) - trained_on)
 
     @cached_property
     def sentences(self) -> list[str]:
         """Each caption in each template, in the order that `sentence` counts them."""
-        return [it.replace("{}", caption) for caption in self.captions for it in self.templates]
+        return [
+            template.replace("{}", caption)
+            for caption in self.captions
+            for template in self.templates
+        ]
 
     def sentence(self, captions: Tensor, template: Tensor | int = 0) -> Tensor:
         return captions * len(self.templates) + template
@@ -77,7 +91,7 @@ def load_examples(
 ) -> Examples:
     """`limit` caps the training pictures, validation included, and the test pictures."""
     sources, captions, pairs, test = (
-        _read_fashion(source) if is_fashion(source) else _read_files(source)
+        _read_fashion(source) if is_fashion(source) else _read_files(library, source)
     )
     random = np.random.default_rng(recipe.seed)
     if unknown := set(map(canonical, leave_out)) - set(captions):
@@ -87,7 +101,9 @@ def load_examples(
     if held and len(chosen) < _LEAST_TO_HOLD_OUT_FROM:
         log.info("With so few photos none is held out, so the figures are of the training photos.")
         held = 0
-    left_out = pairs[np.isin(pairs[:, 1], [captions.index(canonical(it)) for it in leave_out]), 0]
+    left_out = pairs[
+        np.isin(pairs[:, 1], [captions.index(canonical(caption)) for caption in leave_out]), 0
+    ]
     parts = [
         pairs[np.isin(pairs[:, 0], np.setdiff1d(chosen[held:], left_out))],
         pairs[np.isin(pairs[:, 0], chosen[:held])],
@@ -99,23 +115,26 @@ def load_examples(
         )
     used = np.unique(np.concatenate(parts)[:, 0])
     training, validation, testing = (
-        torch.from_numpy(np.column_stack([np.searchsorted(used, it[:, 0]), it[:, 1]]))
-        for it in parts
+        torch.from_numpy(np.column_stack([np.searchsorted(used, part[:, 0]), part[:, 1]]))
+        for part in parts
     )
     short = all(len(caption.split()) <= _LONGEST_CLASS_NAME for caption in captions)
     are_classes = short and len(pairs) >= 2 * len(captions)
     pictures = Pictures(library, [sources[number] for number in used])
     templates = recipe.templates if are_classes else ("{}",)
-    return Examples(pictures, captions, training, validation, testing, templates)
+    labelled = frozenset(file[0] for file in sources if isinstance(file, tuple))
+    unused = labelled.difference(pictures.ids)
+    return Examples(pictures, captions, training, validation, testing, templates, unused)
 
 
-def _read_files(source: Path) -> tuple[Sequence[Any], list[str], Any, Any]:
+def _read_files(library: Library, source: Path) -> tuple[Sequence[Any], list[str], Any, Any]:
     """Files with the same bytes are one picture, so that none is on both sides of the split."""
     numbers: dict[str, int] = {}
     sources: list[tuple[str, str]] = []
     captions: dict[str, int] = {}
     rows = set()
-    for pair, path in _located([it for it in read_pairs(source) if it.relevance > 0], source):
+    pairs = [_followed(library, pair) for pair in read_pairs(source) if pair.relevance > 0]
+    for pair, path in _located(pairs, source):
         if (photo_id := photo_id_of(path)) not in numbers:
             numbers[photo_id] = len(sources)
             sources.append((photo_id, path))
@@ -126,6 +145,14 @@ def _read_files(source: Path) -> tuple[Sequence[Any], list[str], Any, Any]:
         np.array(sorted(rows), int).reshape(-1, 2),
         np.empty((0, 2), int),
     )
+
+
+def _followed(library: Library, pair: Pair) -> Pair:
+    """With the photo's present file, if its row has its id and the file has moved."""
+    if pair.photo_id and not pair.file.is_file():
+        with suppress(NotFoundError):
+            return replace(pair, file=Path(library.original(pair.photo_id)))
+    return pair
 
 
 def _located(pairs: list[Pair], source: Path) -> list[tuple[Pair, str]]:
@@ -154,8 +181,8 @@ def _read_fashion(source: Path) -> tuple[Sequence[Any], list[str], Any, Any]:
 
     splits = ("train", "t10k")
     try:
-        images = np.concatenate([read(f"{it}-images-idx3-ubyte", 16) for it in splits])
-        labels = [read(f"{it}-labels-idx1-ubyte", 8) for it in splits]
+        images = np.concatenate([read(f"{split}-images-idx3-ubyte", 16) for split in splits])
+        labels = [read(f"{split}-labels-idx1-ubyte", 8) for split in splits]
         pairs = np.column_stack([np.arange(sum(map(len, labels))), np.concatenate(labels)])
         pictures = list(images.reshape(len(pairs), FASHION_SIDE, FASHION_SIDE))
     except (EOFError, ValueError):
@@ -166,4 +193,6 @@ def _read_fashion(source: Path) -> tuple[Sequence[Any], list[str], Any, Any]:
 def _fashion_file(source: Path, name: str) -> list[Path]:
     """As Debian and torchvision lay it out, packed or not."""
     places = (source, source / "raw", source / "FashionMNIST" / "raw")
-    return [it for place in places for it in (place / f"{name}.gz", place / name) if it.is_file()]
+    return [
+        file for place in places for file in (place / f"{name}.gz", place / name) if file.is_file()
+    ]

@@ -47,7 +47,7 @@ class Learner(nn.Module):
         self.log_scale = nn.Parameter(torch.tensor(math.log(scale)), requires_grad=learned)
         self.bias = nn.Parameter(torch.tensor(-10.0), requires_grad=recipe.loss == "sigmoid")
         self.register_buffer("history", torch.full((recipe.steps, 2), torch.nan))
-        self._bank = examples.training[:, 1].unique()
+        self._training_captions = examples.training[:, 1].unique()
 
     @property
     def scale(self) -> Tensor:
@@ -58,7 +58,7 @@ class Learner(nn.Module):
         recipe, (numbers, captions) = self._recipe, pairs.T
         pictures = self.towers.of_pictures(numbers)
         if recipe.hard_negatives:
-            captions = torch.cat([captions, self._mined(numbers, pictures)])
+            captions = torch.cat([captions, self._hard_negatives(numbers, pictures)])
         same = self._examples.describes(numbers, captions).to(pictures.device)
         positive = same if recipe.false_negatives else losses.diagonal(same)
 
@@ -69,19 +69,19 @@ class Learner(nn.Module):
 
         lengths = [*recipe.matryoshka, self.towers.dimensions]
         has_floor = recipe.loss == "infonce" and not recipe.false_negatives
-        total = losses.matryoshka(loss, pictures, self._worded(captions), lengths)
+        total = losses.matryoshka(loss, pictures, self._text_features(captions), lengths)
         return total, losses.floor(same) * has_floor
 
-    def _worded(self, captions: Tensor) -> Tensor:
+    def _text_features(self, captions: Tensor) -> Tensor:
         # Where positives add up, the easiest wording in a batch would do all the learning.
         shape = (1,) if self._recipe.false_negatives else captions.shape
         templates = torch.randint(len(self._examples.templates), shape)
         return self.towers.of_sentences(self._examples.sentence(captions, templates))
 
     @torch.no_grad()
-    def _mined(self, numbers: Tensor, pictures: Tensor) -> Tensor:
-        bank = self._bank[torch.randperm(len(self._bank))[:_MINED_FROM]]
-        s = losses.cosines(pictures, self._worded(bank)).cpu()
+    def _hard_negatives(self, numbers: Tensor, pictures: Tensor) -> Tensor:
+        bank = self._training_captions[torch.randperm(len(self._training_captions))[:_MINED_FROM]]
+        s = losses.cosines(pictures, self._text_features(bank)).cpu()
         right = self._examples.describes(numbers, bank)
         mined: Tensor = bank[losses.hard_negatives(s, right, self._recipe.hard_negatives)]
         return mined
@@ -93,7 +93,7 @@ def fit(
     recipe: Recipe,
     checkpoint: Path,
     run: str,
-    watch: ProgressCallback,
+    on_progress: ProgressCallback,
 ) -> Learner:
     """Train, going on from the checkpoint if it is of the run with this fingerprint."""
     learner = Learner(towers, examples, recipe).to(best_device()).train()
@@ -116,13 +116,13 @@ def fit(
         if not loss.isfinite():
             raise LikenessError(f"Training diverged at step {step}. Try a lower --rate.")
         optimiser.zero_grad()
-        (loss + recipe.penalty * towers.size()).backward()
+        (loss + recipe.penalty * towers.penalty()).backward()
         optimiser.step()
         learner.history[step] = torch.stack([loss.detach(), floor])
         if time.monotonic() > due:
             _save(learner, optimiser, checkpoint, run)
             due = time.monotonic() + _CHECKPOINT_SECONDS
-        watch(step + 1, recipe.steps)
+        on_progress(step + 1, recipe.steps)
     return learner.eval()
 
 
@@ -141,12 +141,14 @@ def _one_cycle(progress: float) -> float:
 
 
 def _save(learner: Learner, optimiser: torch.optim.Optimizer, path: Path, run: str) -> None:
-    frozen = {name for name, it in learner.named_parameters() if not it.requires_grad}
-    tensors = {name: it for name, it in learner.state_dict().items() if name not in frozen}
+    frozen = {name for name, tensor in learner.named_parameters() if not tensor.requires_grad}
+    tensors = {name: tensor for name, tensor in learner.state_dict().items() if name not in frozen}
     for number, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"optimiser/{number}/{name}": it for name, it in state.items()}
+        tensors |= {f"optimiser/{number}/{name}": tensor for name, tensor in state.items()}
     partial = path.with_name(f".{path.name}")
-    save_file({name: it.cpu().contiguous() for name, it in tensors.items()}, partial, {"run": run})
+    save_file(
+        {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, partial, {"run": run}
+    )
     os.replace(partial, path)
 
 

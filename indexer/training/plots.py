@@ -9,22 +9,28 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from indexer.training.validation_metrics import Measured
+from indexer.training.validation_metrics import SplitScores
 
 _POINTS = 2000
 _STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 
 
 def plots(
-    history: Tensor, measured: Measured, shown: Tensor, names: Sequence[str], queries: Sequence[str]
+    history: Tensor,
+    measured: SplitScores,
+    shown: Tensor,
+    names: Sequence[str],
+    queries: Sequence[str],
 ) -> dict[str, bytes]:
     """`shown` are the columns to draw, with their captions and the sentences made of them."""
-    names, queries = ([shorten(it, 32, placeholder="…") for it in its] for its in (names, queries))
+    names, queries = (
+        [shorten(text, 32, placeholder="…") for text in texts] for texts in (names, queries)
+    )
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         return {
             "The loss over its floor": _png(_loss(history)),
             "Mean cosine of each class with each description": _png(
-                _heat(measured, shown, names, queries)
+                _heat_map(measured, shown, names, queries)
             ),
             "Pictures (dots) and descriptions (stars), by PCA": _png(_pca(measured, shown, names)),
         }
@@ -45,7 +51,7 @@ def _loss(history: Tensor) -> Figure:
     return figure
 
 
-def _heat(measured: Measured, shown: Tensor, names: list[str], queries: list[str]) -> Figure:
+def _heat_map(measured: SplitScores, shown: Tensor, names: list[str], queries: list[str]) -> Figure:
     figure = Figure((8, 6.2), layout="constrained")
     axes, heat = figure.subplots(), measured.by_caption(measured.cosines[:, shown])[shown]
     figure.colorbar(axes.imshow(heat, cmap="viridis"), shrink=0.8)
@@ -59,7 +65,7 @@ def _heat(measured: Measured, shown: Tensor, names: list[str], queries: list[str
     return figure
 
 
-def _pca(measured: Measured, shown: Tensor, names: list[str]) -> Figure:
+def _pca(measured: SplitScores, shown: Tensor, names: list[str]) -> Figure:
     """Each side is centred on its own mean: in pretrained models the gap between them is vast."""
     rows = measured.right[:, shown].any(1).nonzero()[:_POINTS, 0]
     pictures, texts = measured.picture_vectors[rows], measured.caption_vectors[shown]

@@ -42,7 +42,7 @@ class Recipe:
     dimensions: int = 64
 
 
-FROM_NOTHING = Recipe(steps=3600, batch=128, rate=4e-3, weight_decay=0.05, augment=True)
+FROM_SCRATCH = Recipe(steps=3600, batch=128, rate=4e-3, weight_decay=0.05, augment=True)
 TEXT_SIDE = Recipe(steps=400, batch=256, rate=5e-4, temperature=None, penalty=0.02)
 BOTH_SIDES = Recipe(steps=200, batch=32, rate=3e-4, temperature=None, penalty=0.02)
 REFERENCE = Recipe(

@@ -9,7 +9,7 @@ from torch.nn.functional import normalize
 from indexer.encoders.torch.small import SmallModel
 from indexer.training.examples import FASHION_CLASSES
 from indexer.training.recipes import TEMPLATES
-from indexer.training.validation_metrics import Measured
+from indexer.training.validation_metrics import SplitScores
 
 LEFT_OUT = "sneaker"
 
@@ -18,7 +18,11 @@ _ENDS = 20
 
 @torch.no_grad()
 def table(
-    model: SmallModel, history: Tensor, before: Measured, after: Measured, without: Measured
+    model: SmallModel,
+    history: Tensor,
+    before: SplitScores,
+    after: SplitScores,
+    without: SplitScores,
 ) -> dict[str, float]:
     """All measured on the test split. `without` is the run that saw no sneakers."""
     loss, floor = history.cpu().T

@@ -22,11 +22,13 @@ from indexer.media.preprocessing import Fit
 from indexer.reports.html_report import Gallery, Tile, write_report
 from indexer.training import recipes, reference_experiment
 from indexer.training.examples import FASHION_SIDE, Examples, is_fashion, load_examples
+from indexer.training.improvement import accuracy_gain, explained, verdict
 from indexer.training.loop import CHECKPOINT, Learner, fit
 from indexer.training.plots import plots
 from indexer.training.recipes import Recipe
-from indexer.training.towers import BothSides, FromNothing, TextSide, Towers
-from indexer.training.validation_metrics import Measured, measure
+from indexer.training.towers import BothSides, FromScratch, TextSide, Towers
+from indexer.training.training_record import read_record, write_record
+from indexer.training.validation_metrics import SplitScores, measure
 
 Progress = Callable[[str], AbstractContextManager[ProgressCallback]]
 
@@ -55,8 +57,8 @@ class _Outcome:
     examples: Examples
     recipe: Recipe
     learner: Learner
-    measured: dict[str, tuple[Measured, Measured]]
-    """Before and after, for each split. The last is the final word."""
+    measured: dict[str, tuple[SplitScores, SplitScores]]
+    """Before and after, for each split. The report shows the last."""
 
 
 def train(library: Library, plan: Plan, progress_bar: Progress) -> dict[str, Any]:
@@ -64,7 +66,7 @@ def train(library: Library, plan: Plan, progress_bar: Progress) -> dict[str, Any
     start = time.monotonic()
     _check(plan)
     plan.out.mkdir(parents=True, exist_ok=True)
-    outcome = _learn(library, plan, progress_bar, plan.out / CHECKPOINT)
+    outcome = _run_once(library, plan, progress_bar, plan.out / CHECKPOINT)
     learner, recipe = outcome.learner, outcome.recipe
     metrics: dict[str, Any] = {
         split: {
@@ -75,32 +77,36 @@ def train(library: Library, plan: Plan, progress_bar: Progress) -> dict[str, Any
         }
         for split, (before, after) in outcome.measured.items()
     }
-    if plan.reference and isinstance(learner.towers, FromNothing):
+    for split in metrics.keys() - {"training"}:
+        before, after = (scores.correct.tolist() for scores in outcome.measured[split])
+        metrics[split]["accuracy gain"] = accuracy_gain(before, after)
+    metrics["verdict"] = verdict(metrics)
+    if plan.reference and isinstance(learner.towers, FromScratch):
         second = replace(plan, leave_out=(reference_experiment.LEFT_OUT,))
-        without = _learn(library, second, progress_bar, plan.out / ".second-run").measured["test"][
-            1
-        ]
+        second_outcome = _run_once(library, second, progress_bar, plan.out / ".second-run")
+        _, without = second_outcome.measured["test"]
         metrics["reference experiment"] = reference_experiment.table(
             learner.towers.model, learner.history, *outcome.measured["test"], without
         )
     metrics |= {"recipe": asdict(recipe), "seconds": round(time.monotonic() - start, 1)}
     (plan.out / "metrics.json").write_text(json.dumps(metrics, indent=2))
     _report(plan, outcome, metrics)
+    write_record(plan.out, outcome.examples.record() | read_record(plan.base))
     learner.towers.save(plan.out, float(learner.scale.detach()), bool(recipe.matryoshka))
     for name in (CHECKPOINT, ".second-run"):
         (plan.out / name).unlink(missing_ok=True)
     return metrics
 
 
-def _accuracy_by_caption(examples: Examples, measured: Measured) -> dict[str, float]:
+def _accuracy_by_caption(examples: Examples, measured: SplitScores) -> dict[str, float]:
     captions = (examples.captions[number] for number in measured.captions)
     return dict(zip(captions, measured.by_caption(measured.correct).tolist(), strict=True))
 
 
 def _check(plan: Plan) -> None:
-    ours = {CHECKPOINT, "metrics.json"}
-    names = {it.name for it in plan.out.glob("[!.]*")}
-    if TRAINED in names or (names and not names & ours):
+    own_files = {CHECKPOINT, "metrics.json"}
+    names = {file.name for file in plan.out.glob("[!.]*")}
+    if TRAINED in names or (names and not names & own_files):
         raise LikenessError(f"{plan.out} is not empty. Give --out a new directory.")
     if plan.reference and (plan.base or not is_fashion(plan.pairs)):
         raise LikenessError(
@@ -112,7 +118,7 @@ def _check(plan: Plan) -> None:
         raise LikenessError("--tune-pictures needs --from with a CLIP, SigLIP or SigLIP 2 model.")
 
 
-def _learn(library: Library, plan: Plan, progress_bar: Progress, checkpoint: Path) -> _Outcome:
+def _run_once(library: Library, plan: Plan, progress_bar: Progress, checkpoint: Path) -> _Outcome:
     recipe, fashion = _recipe(plan), is_fashion(plan.pairs)
     limit = plan.limit or (_FASHION_FOR_PRETRAINED if fashion and plan.base else None)
     examples = load_examples(library, plan.pairs, recipe, limit, plan.leave_out)
@@ -120,18 +126,21 @@ def _learn(library: Library, plan: Plan, progress_bar: Progress, checkpoint: Pat
         enough = max(_LEAST_STEPS, _MOST_EPOCHS * len(examples.training) // recipe.batch)
         recipe = replace(recipe, steps=min(recipe.steps, enough))
     torch.manual_seed(recipe.seed)
-    with progress_bar("Reading") as watch:
-        towers = _towers(library, plan, examples, recipe, watch)
+    with progress_bar("Reading") as on_progress:
+        towers = _towers(library, plan, examples, recipe, on_progress)
     if any(not 0 < length < towers.dimensions for length in recipe.matryoshka):
         raise LikenessError(f"Each --matryoshka length must be below {towers.dimensions}.")
     splits = {"validation": examples.validation, "test": examples.test}
-    splits = {k: v for k, v in splits.items() if len(v)} or {"training": examples.training}
+    splits = {name: pairs for name, pairs in splits.items() if len(pairs)}
+    splits = splits or {"training": examples.training}
     before = {name: measure(towers, examples, pairs) for name, pairs in splits.items()}
     about = (recipe, plan.base, plan.tune_pictures, examples.captions, examples.pictures.ids)
     run = hashlib.sha256(repr(about).encode() + examples.training.numpy().tobytes()).hexdigest()
-    with progress_bar("Training") as watch:
-        learner = fit(towers, examples, recipe, checkpoint, run, watch)
-    measured = {name: (before[name], measure(towers, examples, it)) for name, it in splits.items()}
+    with progress_bar("Training") as on_progress:
+        learner = fit(towers, examples, recipe, checkpoint, run, on_progress)
+    measured = {
+        name: (before[name], measure(towers, examples, pairs)) for name, pairs in splits.items()
+    }
     return _Outcome(examples, recipe, learner, measured)
 
 
@@ -140,7 +149,7 @@ def _recipe(plan: Plan) -> Recipe:
         return replace(
             recipes.BOTH_SIDES if plan.tune_pictures else recipes.TEXT_SIDE, **plan.options
         )
-    recipe = recipes.REFERENCE if plan.reference else recipes.FROM_NOTHING
+    recipe = recipes.REFERENCE if plan.reference else recipes.FROM_SCRATCH
     if is_fashion(plan.pairs):
         recipe = replace(recipe, side=FASHION_SIDE)
     if plan.options.get("loss") == "sigmoid":
@@ -149,12 +158,14 @@ def _recipe(plan: Plan) -> Recipe:
 
 
 def _towers(
-    library: Library, plan: Plan, examples: Examples, recipe: Recipe, watch: ProgressCallback
+    library: Library, plan: Plan, examples: Examples, recipe: Recipe, on_progress: ProgressCallback
 ) -> Towers:
     if plan.base is None:
-        return FromNothing(examples, recipe, plan.reference, watch)
+        return FromScratch(examples, recipe, plan.reference, on_progress)
     with closing(load_encoder(plan.base, library.model_cache, library.workers)) as base:
-        return (BothSides if plan.tune_pictures else TextSide)(examples, base, plan.base, watch)
+        return (BothSides if plan.tune_pictures else TextSide)(
+            examples, base, plan.base, on_progress
+        )
 
 
 def _report(plan: Plan, outcome: _Outcome, metrics: dict[str, Any]) -> None:
@@ -164,9 +175,9 @@ def _report(plan: Plan, outcome: _Outcome, metrics: dict[str, Any]) -> None:
     names = [examples.captions[number] for number in final.captions[shown]]
     queries = [examples.sentences[number] for number in examples.sentence(final.captions[shown])]
     rows = [
-        [f"{name}, {metrics[it]['pictures']:,} {it} pictures", value, metrics[it]["after"][name]]
-        for it in outcome.measured
-        for name, value in metrics[it]["before"].items()
+        [f"{name}, {len(after.pictures):,} {part} pictures", value, after.figures()[name]]
+        for part, (before, after) in outcome.measured.items()
+        for name, value in before.figures().items()
     ]
     tables: dict[str, list[list[Any]]] = {"Before and after": [["", "before", "after"], *rows]}
     if experiment := metrics.get("reference experiment"):
@@ -174,21 +185,25 @@ def _report(plan: Plan, outcome: _Outcome, metrics: dict[str, Any]) -> None:
     write_report(
         plan.out / "report.html",
         title=f"Training on {plan.pairs.resolve().name}",
-        summary=(
+        summary=[
             f"From {plan.base.name if plan.base else 'nothing'}: {len(examples.training):,} pairs, "
             f"{outcome.recipe.steps:,} steps, {outcome.recipe.loss} loss, "
             f"seed {outcome.recipe.seed}. "
-            f"Plots and results are of the {split} pictures."
-        ),
+            f"Plots and results are of the {split} pictures.",
+            explained(metrics),
+        ],
         tables=tables,
         plots=plots(outcome.learner.history, final, shown, names, queries),
-        galleries=[
-            _gallery(examples, final, *it) for it in zip(shown.tolist(), queries, strict=True)
-        ],
+        galleries={
+            "Top results": [
+                _gallery(examples, final, column, query)
+                for column, query in zip(shown.tolist(), queries, strict=True)
+            ]
+        },
     )
 
 
-def _gallery(examples: Examples, measured: Measured, column: int, query: str) -> Gallery:
+def _gallery(examples: Examples, measured: SplitScores, column: int, query: str) -> Gallery:
     scores, rows = measured.cosines[:, column].topk(min(_RESULTS_SHOWN, len(measured.pictures)))
     pictures = examples.pictures.pixels(measured.pictures[rows].tolist(), Fit("within", 160))
     tiles = []

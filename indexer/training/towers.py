@@ -44,26 +44,30 @@ class Towers(nn.Module, ABC):
 
     def groups(self, rate: float) -> list[dict[str, Any]]:
         """The optimiser's parameter groups."""
-        return [{"params": [it for it in self.parameters() if it.requires_grad], "lr": rate}]
+        return [
+            {"params": [weight for weight in self.parameters() if weight.requires_grad], "lr": rate}
+        ]
 
-    def size(self) -> Tensor | float:
+    def penalty(self) -> Tensor | float:
         """How far training has moved from the pretrained encoder, for the penalty."""
         return 0.0
 
 
-class FromNothing(Towers):
+class FromScratch(Towers):
     def __init__(
-        self, examples: Examples, recipe: Recipe, reference: bool, watch: ProgressCallback
+        self, examples: Examples, recipe: Recipe, reference: bool, on_progress: ProgressCallback
     ) -> None:
         super().__init__()
-        pixels = examples.pictures.all_pixels(Fit("squash", recipe.side), watch)
+        pixels = examples.pictures.all_pixels(Fit("squash", recipe.side), on_progress)
         self._pixels = torch.from_numpy(pixels).permute(0, 3, 1, 2)
         # The reference experiment knows every class's name, even that of one it never sees.
-        taught = (
+        trained_captions = (
             torch.arange(len(examples.captions)) if reference else examples.training[:, 1].unique()
         )
-        sentences = examples.sentence(taught[:, None], torch.arange(len(examples.templates)))
-        words = {it for n in sentences.ravel() for it in words_of(examples.sentences[n])}
+        sentences = examples.sentence(
+            trained_captions[:, None], torch.arange(len(examples.templates))
+        )
+        words = {word for n in sentences.ravel() for word in words_of(examples.sentences[n])}
         channels = 1 if (pixels[..., :2] == pixels[..., 1:]).all() else 3
         self.dimensions = recipe.dimensions
         self.model = SmallModel(
@@ -94,16 +98,16 @@ class TextSide(Towers):
     """Learns `t + R t` for each text vector `t`. Pictures keep their vectors, and their space."""
 
     def __init__(
-        self, examples: Examples, base: Encoder, source: Source, watch: ProgressCallback
+        self, examples: Examples, base: Encoder, source: Source, on_progress: ProgressCallback
     ) -> None:
         super().__init__()
         self._source = source
         self.dimensions, self.start_scale = base.dimensions, base.scale
-        self._pictures = torch.from_numpy(examples.pictures.vectors(base, watch))
+        self._pictures = torch.from_numpy(examples.pictures.vectors(base, on_progress))
         texts = []
         for start in range(0, len(examples.sentences), 32):
             texts.append(torch.from_numpy(base.embed_texts(examples.sentences[start : start + 32])))
-            watch(start + len(texts[-1]), len(examples.sentences))
+            on_progress(start + len(texts[-1]), len(examples.sentences))
         self._texts = torch.cat(texts)
         self.residual = nn.Parameter(torch.zeros(base.dimensions, base.dimensions))
 
@@ -116,7 +120,7 @@ class TextSide(Towers):
         adapted: Tensor = (texts + texts @ self.residual.T)[places]
         return adapted
 
-    def size(self) -> Tensor:
+    def penalty(self) -> Tensor:
         return self.residual.square().sum()
 
     def save(self, directory: Path, scale: float, shortens: bool) -> None:
@@ -134,9 +138,9 @@ class BothSides(TextSide):
     """Also tunes the picture tower's last blocks and head, which makes a new space."""
 
     def __init__(
-        self, examples: Examples, base: Encoder, source: Source, watch: ProgressCallback
+        self, examples: Examples, base: Encoder, source: Source, on_progress: ProgressCallback
     ) -> None:
-        super().__init__(examples, base, source, watch)
+        super().__init__(examples, base, source, on_progress)
         self._files = examples.pictures
         self._reference = ReferenceEncoder(source.files())
         self.model = self._reference.model.requires_grad_(False)
@@ -150,7 +154,7 @@ class BothSides(TextSide):
         return normalize(self._reference.picture_features(pixels), dim=1)
 
     def groups(self, rate: float) -> list[dict[str, Any]]:
-        tuned = [it for it in self.model.parameters() if it.requires_grad]
+        tuned = [weight for weight in self.model.parameters() if weight.requires_grad]
         return [
             {"params": [self.residual], "lr": rate},
             {"params": tuned, "lr": rate * _PICTURE_RATE},

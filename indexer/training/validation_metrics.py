@@ -13,7 +13,7 @@ _DEEPEST = 100
 
 
 @dataclass(frozen=True)
-class Measured:
+class SplitScores:
     pictures: Tensor
     captions: Tensor
     """Their numbers; the rows and the columns of what follows."""
@@ -53,10 +53,10 @@ class Measured:
 
 
 @torch.no_grad()
-def measure(towers: Towers, examples: Examples, pairs: Tensor) -> Measured:
+def measure(towers: Towers, examples: Examples, pairs: Tensor) -> SplitScores:
     towers.eval()
     pictures, captions = pairs[:, 0].unique(), pairs[:, 1].unique()
     features = torch.cat([towers.of_pictures(part).cpu() for part in pictures.split(64)])
     texts = towers.of_sentences(examples.sentence(captions)).cpu()
     right = examples.describes(pictures, captions)
-    return Measured(pictures, captions, normalize(features), normalize(texts), right)
+    return SplitScores(pictures, captions, normalize(features), normalize(texts), right)

@@ -23,5 +23,7 @@ def classify(
     question = classification.Labels(labels=label, templates=template or [])
     with open_library(directory) as library:
         found = classification.classify(library, InputPicture.at(file), question)
-    lines = [f"{it.probability:6.1%}  {it.score:.3f}  {it.label}" for it in found.labels]
+    lines = [
+        f"{ranked.probability:6.1%}  {ranked.score:.3f}  {ranked.label}" for ranked in found.labels
+    ]
     print(found.model_dump_json() if as_json else plain("\n".join(lines)))

@@ -82,18 +82,25 @@ def train(
             options={name: value for name, value in options.items() if value is not None},
         )
         metrics = run.train(library, plan, progress_bar)
-    print(json.dumps(metrics) if as_json else plain(_as_text(metrics, out)))
+    print(json.dumps(metrics) if as_json else plain(_as_text(metrics, out, base is not None)))
 
 
-def _as_text(metrics: dict[str, Any], out: Path) -> str:
+def _as_text(metrics: dict[str, Any], out: Path, pretrained: bool) -> str:
+    from indexer.training.improvement import explained
+
     lines = [
-        f"{name} on {it['pictures']:,} {split} pictures: {before:.3f} -> {it['after'][name]:.3f}"
+        f"{name} on {scores['pictures']:,} {split} pictures: "
+        f"{before:.3f} -> {scores['after'][name]:.3f}"
         for split in ("training", "validation", "test")
-        if (it := metrics.get(split))
-        for name, before in it["before"].items()
+        if (scores := metrics.get(split))
+        for name, before in scores["before"].items()
     ]
     lines += [
         f"{value:7.3f}  {name}" for name, value in metrics.get("reference experiment", {}).items()
     ]
-    lines += [f"Report: {out / 'report.html'}", f"Use it: likeness index --encoder {out}"]
+    lines += [explained(metrics), f"Report: {out / 'report.html'}"]
+    if metrics["verdict"] == "better" and pretrained:
+        lines.append(f"Use it: likeness index --encoder {out}")
+    else:  # From nothing, the model has only been compared with its random start.
+        lines.append(f"Compare it with your encoder: likeness evaluate LABELS --compare {out}")
     return "\n".join(lines)

@@ -33,14 +33,18 @@ def classify(library: Library, picture: InputPicture, question: Labels) -> Class
     encoder = library.encoder()
     (vector,) = encoder.embed_pictures([picture.prepared(library, encoder.fit).pixels])
     labels, templates = list(dict.fromkeys(question.labels)), question.templates or ["{}"]
-    texts = encoder.embed_texts([it.replace("{}", label) for label in labels for it in templates])
+    texts = encoder.embed_texts(
+        [template.replace("{}", label) for label in labels for template in templates]
+    )
     scores = np.einsum(
         "ld,d->l", unit(texts.reshape(len(labels), len(templates), -1).sum(1)), vector
     )
     odds = np.exp(encoder.scale * (scores.astype(float) - scores.max()))
     return Classification(
         labels=[
-            RankedLabel(label=labels[it], score=scores[it], probability=odds[it] / odds.sum())
-            for it in np.argsort(-scores, kind="stable")
+            RankedLabel(
+                label=labels[index], score=scores[index], probability=odds[index] / odds.sum()
+            )
+            for index in np.argsort(-scores, kind="stable")
         ]
     )

@@ -49,7 +49,7 @@ def embed(library: Library, request: EmbeddingRequest) -> Embeddings:
     encoder = library.encoder()
     check_shortening(encoder, length := request.dimensions or encoder.dimensions)
     inputs = [request.input] if isinstance(request.input, str) else request.input
-    texts = [it for it in inputs if not it.startswith(_PICTURE_PREFIXES)]
+    texts = [value for value in inputs if not value.startswith(_PICTURE_PREFIXES)]
     for text in texts:
         if not text.strip() or len(text) > LONGEST_TEXT:
             raise LikenessError(

@@ -1,7 +1,8 @@
 """Ranking metrics, as trec_eval defines them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from statistics import fmean
 
 
 def score_ranking(
@@ -18,6 +19,14 @@ def score_ranking(
         scores[f"ndcg@{k}"] = _discounted(gains[:k]) / _discounted(ideal[:k]) if ideal else 0.0
     scores["mrr"] = next((1 / rank for rank, gain in enumerate(gains, 1) if gain > 0), 0.0)
     return scores
+
+
+def judged_shares(
+    ranking: Sequence[str], judged: Container[str], depths: Iterable[int]
+) -> dict[int, float]:
+    """At each depth, the share of the results that are known to be right or wrong."""
+    known = [photo in judged for photo in ranking]
+    return {k: fmean(known[:k]) if known else 1.0 for k in depths}
 
 
 def _discounted(gains: Sequence[float]) -> float:

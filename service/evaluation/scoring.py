@@ -1,150 +1,177 @@
 """Runs labelled queries through the search that users get, and scores the rankings."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from statistics import fmean
-from typing import Annotated
+from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from indexer.catalog.files import photos_at
-from indexer.catalog.filters import EVERYTHING
-from indexer.catalog.items import photos_by_key
-from indexer.catalog.photos import photos_by_id
 from indexer.catalog.selection import Selection
+from indexer.catalog.vectors import count_lacking
+from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Encoder
+from indexer.encoders.sources import Source, resolve
 from indexer.errors import LikenessError, UnknownWordsError
 from indexer.library import Library
-from service.evaluation.metrics import score_ranking
-from service.schemas import Depth, Question, Sentence
+from indexer.training.training_record import TrainingRecord, read_record
+from service.evaluation.figures import Compared, Ranking, Scores, scored
+from service.evaluation.figures import Evaluation as Evaluation
+from service.evaluation.judgements import LabelledQuery, Topic, topics_of
+from service.evaluation.photo_pool import Among, Pool, choose_pool
+from service.evaluation.significance import gaps_between
+from service.evaluation.trec import read_run
+from service.schemas import Depth
+from service.search.requests import Filters
 
 DEFAULT_DEPTHS = [1, 5, 10]
 _DEEPEST = 5000  # A first right answer beyond this would add under 0.0002 to its reciprocal rank.
-
-Name = Annotated[
-    str, Field(max_length=4096, description="A photo's id, a file's path or an item's key.")
-]
-Grade = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
-
-Ranking = dict[str, float]
-"""Scores by photo id, best first."""
+_ENOUGH_QUERIES = 10  # With fewer, a bootstrap's interval is much too narrow.
 
 
-class LabelledQuery(Question):
-    text: Sentence
-    relevant: list[Name] = Field(description="The right answers, each with a grade of 1.")
-    grades: dict[Name, Grade] = Field({}, description="Other grades, for nDCG. 0 is wrong.")
+class EvaluationOptions(Filters):
+    """The filters choose the photos to rank."""
 
-
-class EvaluationRequest(Question):
     k: list[Depth] = Field(DEFAULT_DEPTHS, min_length=1, max_length=100)
+    among: Among | None = Field(
+        None, description="Rank only the photos that the labels name, or the library (the default)."
+    )
+    with_training_photos: bool = Field(
+        False, description="Also rank the photos that the encoder was trained on."
+    )
+
+
+class EvaluationRequest(EvaluationOptions):
     queries: list[LabelledQuery] = Field(min_length=1, max_length=10_000)
 
 
-class QueryScores(BaseModel):
-    """A query's own figures, under the same names as in `mean`."""
-
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, float]
-
-    text: str
-    relevant: int = Field(description="How many photos are right answers.")
-    top: list[str] = Field(description="The ids of the first results, to the largest k.")
-
-
-class Evaluation(BaseModel):
-    mean: dict[str, float] = Field(
-        examples=[{"precision@10": 0.8, "recall@10": 0.4, "ndcg@10": 0.85, "mrr": 1.0}]
-    )
-    queries: list[QueryScores]
-
-
 @dataclass(frozen=True)
-class Topic:
-    """A query whose right answers are known by id."""
+class EvaluationRun:
+    evaluation: Evaluation
+    topics: list[Topic]
+    """Those that were scored, with the rankings of the library's own encoder."""
 
-    id: str
-    text: str
-    grades: dict[str, float]
+    rankings: list[Ranking]
 
 
 def evaluate(library: Library, request: EvaluationRequest) -> Evaluation:
-    topics = topics_of(library, request.queries)
-    return scored(topics, rankings(library, library.encoder(), topics, max(request.k)), request.k)
+    return run_evaluation(library, topics_of(library, request.queries), request).evaluation
 
 
-def topics_of(
-    library: Library, queries: Sequence[LabelledQuery], names: Sequence[str] = ()
-) -> list[Topic]:
-    """Numbered from 1, unless they have names."""
-    named = [dict.fromkeys(query.relevant, 1.0) | query.grades for query in queries]
-    ids = _identify(library, named)
-    topics = []
-    for number, (query, by_name) in enumerate(zip(queries, named, strict=True)):
-        grades: dict[str, float] = {}
-        for name, grade in by_name.items():
-            if grade > 0:  # Two files of one photo are one answer.
-                grades[ids[name]] = max(grade, grades.get(ids[name], 0))
-        topics.append(Topic(names[number] if names else str(number + 1), query.text, grades))
-    return topics
+def run_evaluation(
+    library: Library,
+    topics: Sequence[Topic],
+    options: EvaluationOptions,
+    compare: str | None = None,
+    on_progress: Callable[[int, int], None] = lambda *_: None,
+) -> EvaluationRun:
+    """`compare` is another encoder or a TREC run file. Both sides rank the same photos."""
+    other = resolve(compare) if compare and not Path(compare).is_file() else None
+    training = TrainingRecord()
+    if not options.with_training_photos:
+        training = read_record(library.source()) | read_record(other)
+    # A model with no record of its training photos would lose for ranking them first.
+    default: Among = "labelled" if compare and not training.complete else "library"
+    pool = choose_pool(library, topics, options, options.among or default, training)
+
+    theirs = None
+    if other:
+        rankings = _rankings_by(library, other, pool, options, on_progress)
+        theirs = scored(pool.topics, rankings, options.k)
+    elif compare:
+        theirs = scored(pool.topics, _run_within(library, Path(compare), pool), options.k)
+    rankings = _rankings(library, library.encoder(), pool, options, on_progress)
+    ours = scored(pool.topics, rankings, options.k)
+    warnings = _warnings(ours, theirs, training)
+    evaluation = Evaluation(**dict(ours), ranked=pool.summary, warnings=warnings)
+    if compare and theirs:
+        evaluation = Compared(
+            **dict(evaluation),
+            compared_with=compare,
+            comparison=gaps_between(ours, theirs),
+            other_judged=theirs.judged,
+        )
+    return EvaluationRun(evaluation, pool.topics, rankings)
 
 
-def rankings(
-    library: Library, encoder: Encoder, topics: Iterable[Topic], depth: int
-) -> Iterator[Ranking]:
-    """At least `depth` results for each, and on to the first right one for the reciprocal rank."""
-    for topic in topics:
+def _rankings(
+    library: Library,
+    encoder: Encoder,
+    pool: Pool,
+    options: EvaluationOptions,
+    on_progress: Callable[[int, int], None],
+) -> list[Ranking]:
+    rankings = []
+    for topic in pool.topics:
         try:
-            (vector,) = encoder.embed_texts([topic.text])
+            rankings.append(_ranking(library, encoder, pool, topic, options))
         except UnknownWordsError:
-            yield {}  # Such a search finds nothing, which counts as zero.
-            continue
-        ranking: Ranking = {}
-        found = not topic.grades
-        with library.catalog.read() as db:
-            for hit in library.index(encoder.space).ranked(db, vector, Selection(db, EVERYTHING)):
-                ranking[hit.photo_id] = hit.score
-                found |= hit.photo_id in topic.grades
-                if len(ranking) >= (depth if found else _DEEPEST):
-                    break
-        yield ranking
+            rankings.append({})  # Such a search finds nothing, which counts as zero.
+        on_progress(len(rankings), len(pool.topics))
+    return rankings
 
 
-def scored(topics: Sequence[Topic], found: Iterable[Ranking], depths: Iterable[int]) -> Evaluation:
-    depths = sorted(set(depths))
-    queries, all_scores = [], []
-    for topic, ranking in zip(topics, map(list, found), strict=True):
-        all_scores.append(score_ranking(ranking, topic.grades, depths))
-        about = {"text": topic.text, "relevant": len(topic.grades), "top": ranking[: depths[-1]]}
-        queries.append(QueryScores.model_validate(about | all_scores[-1]))
-    mean = {name: fmean(scores[name] for scores in all_scores) for name in all_scores[0]}
-    return Evaluation(mean=mean, queries=queries)
-
-
-def not_in_library(names: Sequence[str]) -> LikenessError:
-    more = f", and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return LikenessError(
-        f"Relevant photos are not in the library: {', '.join(names[:5])}{more}. Index their "
-        "folder with `likeness index`, or correct the labels."
-    )
-
-
-def _identify(library: Library, named: Sequence[Mapping[str, float]]) -> dict[str, str]:
-    """The id of each relevant photo. No file is opened."""
-    names = list({name: 0 for grades in named for name, grade in grades.items() if grade > 0})
+def _ranking(
+    library: Library, encoder: Encoder, pool: Pool, topic: Topic, options: EvaluationOptions
+) -> Ranking:
+    """To the largest k, and on to the first right answer for the reciprocal rank."""
+    (vector,) = encoder.embed_texts([topic.text])
+    ranking: Ranking = {}
+    depth, found = max(options.k), not topic.grades
     with library.catalog.read() as db:
-        ids = {name: name for name in photos_by_id(db, names)}
-        ids |= photos_at(db, [name for name in names if name not in ids])
-        ids |= photos_by_key(db, [name for name in names if name not in ids])
-        # The catalog has real paths, and a caller's may pass through a link to a folder.
-        real = {
-            name: os.path.join(os.path.realpath(os.path.dirname(name)), os.path.basename(name))
-            for name in names
-            if name not in ids and os.path.isabs(name) and "\0" not in name
-        }
-        found = photos_at(db, list(real.values()))
-    ids |= {name: found[path] for name, path in real.items() if path in found}
-    if absent := [name for name in names if name not in ids]:
-        raise not_in_library(absent)
-    return ids
+        for hit in library.index(encoder.space).ranked(db, vector, Selection(db, pool.filter)):
+            ranking[hit.photo_id] = hit.score
+            found |= hit.photo_id in topic.grades
+            if len(ranking) >= (depth if found else _DEEPEST):
+                break
+    return ranking
+
+
+def _rankings_by(
+    library: Library,
+    other: Source,
+    pool: Pool,
+    options: EvaluationOptions,
+    on_progress: Callable[[int, int], None],
+) -> list[Ranking]:
+    with closing(load_encoder(other, library.model_cache)) as encoder:
+        with library.catalog.read() as db:
+            lacking = count_lacking(db, encoder.space)
+        if lacking:
+            raise LikenessError(
+                f"{other.name} has not embedded {lacking:,} of the library's photos. Run `likeness "
+                f"index --encoder {other.name}`, and then move back to {library.source().name}."
+            )
+        return _rankings(library, encoder, pool, options, on_progress)
+
+
+def _run_within(library: Library, path: Path, pool: Pool) -> list[Ranking]:
+    """A TREC run, without the photos that our side could not rank."""
+    rankings = read_run(path, pool.topics)
+    if not pool.filter:
+        return rankings
+    with library.catalog.read() as db:
+        rankable = set(Selection(db, pool.filter).newest_first())
+    return [
+        {photo: score for photo, score in ranking.items() if photo in rankable}
+        for ranking in rankings
+    ]
+
+
+def _warnings(ours: Scores, theirs: Scores | None, training: TrainingRecord) -> list[str]:
+    warnings = []
+    depth = max(ours.judged)
+    judged = min(scores.judged[depth] for scores in (ours, theirs) if scores)
+    if judged < 1:
+        warnings.append(
+            f"The labels do not judge {max(1 - judged, 0.01):.0%} of the top {depth}. Those photos "
+            "count as wrong, though they may be right. Label them, or rank among the labelled."
+        )
+    if not training.complete:
+        warnings.append(
+            "An encoder was trained before Likeness recorded training photos, so they cannot be "
+            "left out. Make sure that these labels have none of them."
+        )
+    if theirs and len(ours.queries) < _ENOUGH_QUERIES:
+        warnings.append(f"With under {_ENOUGH_QUERIES} queries, the intervals are too narrow.")
+    return warnings

@@ -11,25 +11,30 @@ from PIL import Image
 from indexer.errors import NotFoundError
 from indexer.library import Library
 from indexer.reports.html_report import Gallery, Tile, write_report
-from service.evaluation.scoring import Evaluation, Topic
-from service.evaluation.significance import Compared
+from service.evaluation.figures import Compared, Evaluation
+from service.evaluation.scoring import EvaluationRun
 
 _WORST_IN_TEXT = 20
 _WORST_ON_PAGE = 200
 _RESULTS_SHOWN = 10
 
 
-def as_text(found: Evaluation) -> str:
-    worst, names = _worst_first(found)
-    each = [["worst first", *names]]
-    for query in (found.queries[number] for number in worst[:_WORST_IN_TEXT]):
-        each.append([query.text[:60], *(getattr(query, name) for name in names)])
-    more = len(worst) - _WORST_IN_TEXT
-    ending = [f"--json has the other {more:,}."] if more > 0 else []
-    return "\n".join([*_aligned(_means(found)), "", *_aligned(each), *ending])
+def as_text(evaluation: Evaluation) -> str:
+    worst, metrics = _worst_first(evaluation)
+    depth = max(evaluation.judged)
+    rows: list[list[object]] = [["worst first", *metrics, f"judged@{depth}"]]
+    for query in (evaluation.queries[number] for number in worst[:_WORST_IN_TEXT]):
+        scores = (getattr(query, metric) for metric in metrics)
+        rows.append([query.text[:60], *scores, query.judged[depth]])
+    lines = [_method(evaluation), "", *_aligned(_means(evaluation)), "", *_aligned(rows)]
+    if (more := len(worst) - _WORST_IN_TEXT) > 0:
+        lines.append(f"--json has the other {more:,}.")
+    if evaluation.warnings:
+        lines += ["", *evaluation.warnings]
+    return "\n".join(lines)
 
 
-def write_page(library: Library, path: Path, topics: Sequence[Topic], found: Evaluation) -> None:
+def write_page(library: Library, path: Path, run: EvaluationRun) -> None:
     @cache
     def small(photo_id: str) -> bytes | None:
         with suppress(NotFoundError):
@@ -39,38 +44,69 @@ def write_page(library: Library, path: Path, topics: Sequence[Topic], found: Eva
             return jpeg.getvalue()
         return None
 
-    worst, names = _worst_first(found)
+    evaluation = run.evaluation
+    worst, metrics = _worst_first(evaluation)
+    depth = max(evaluation.judged)
     galleries = []
     for number in worst[:_WORST_ON_PAGE]:
-        query, grades = found.queries[number], topics[number].grades
+        query, topic = evaluation.queries[number], run.topics[number]
         top = query.top[:_RESULTS_SHOWN]
-        tiles = [Tile(small(it), it in grades, str(rank)) for rank, it in enumerate(top, 1)]
-        if grades and grades.keys().isdisjoint(top):
-            tiles[_RESULTS_SHOWN - 1 :] = [Tile(small(min(grades)), True, "missed")]
-        note = ", ".join(f"{name} {getattr(query, name):.2f}" for name in names)
+        tiles = [
+            Tile(small(photo), photo in topic.grades if photo in topic.judged else None, str(rank))
+            for rank, photo in enumerate(top, 1)
+        ]
+        if topic.grades and topic.grades.keys().isdisjoint(top):
+            tiles[_RESULTS_SHOWN - 1 :] = [Tile(small(min(topic.grades)), True, "missed")]
+        scores = [f"{metric} {getattr(query, metric):.2f}" for metric in metrics]
+        note = ", ".join([*scores, f"judged@{depth} {query.judged[depth]:.2f}"])
         galleries.append(Gallery(query.text, note, tiles))
-    summary = f"{library.source().name}. The {len(galleries):,} worst of {len(worst):,} queries."
-    write_report(path, "Evaluation", summary, {"Means": _means(found)}, {}, galleries)
+    summary = [
+        f"{library.source().name}. {_method(evaluation)}",
+        *evaluation.warnings,
+        f"Below are the {len(galleries):,} worst of {len(worst):,} queries. "
+        "✓ is right, ✗ is wrong, and ? is not judged.",
+    ]
+    write_report(
+        path, "Evaluation", summary, {"Means": _means(evaluation)}, {}, {"Top results": galleries}
+    )
 
 
-def _worst_first(found: Evaluation) -> tuple[list[int], list[str]]:
+def _method(evaluation: Evaluation) -> str:
+    ranked = evaluation.ranked
+    kind = "labelled photos" if ranked.among == "labelled" else "photos of the library"
+    counts = {
+        "training photos": ranked.training_photos_left_out,
+        "labelled photos": ranked.labelled_photos_left_out,
+        "queries with no right answer left": ranked.queries_left_out,
+    }
+    left_out = "; ".join(f"{what}, {count:,}" for what, count in counts.items() if count)
+    return f"Ranked {ranked.photos:,} {kind}." + (f" Left out: {left_out}." if left_out else "")
+
+
+def _worst_first(evaluation: Evaluation) -> tuple[list[int], list[str]]:
     """The queries' numbers, and the names of the metrics at the largest k."""
-    *_, ndcg, mrr = names = list(found.mean)[-4:]
-    badness = [(getattr(query, ndcg), getattr(query, mrr)) for query in found.queries]
-    return sorted(range(len(badness)), key=badness.__getitem__), names
+    *_, ndcg, mrr = metrics = list(evaluation.mean)[-4:]
+    scores = [(getattr(query, ndcg), getattr(query, mrr)) for query in evaluation.queries]
+    return sorted(range(len(scores)), key=scores.__getitem__), metrics
 
 
-def _means(found: Evaluation) -> list[list[object]]:
-    rows: list[list[object]] = [[f"mean of {len(found.queries):,} queries", "this library"]]
-    rows += [[name, value] for name, value in found.mean.items()]
-    if isinstance(found, Compared):
-        rows[0] += [found.compared_with, "difference", "95% interval"]
-        for row, gap in zip(rows[1:], found.comparison.values(), strict=True):
+def _means(evaluation: Evaluation) -> list[list[object]]:
+    header: list[object] = [f"mean of {len(evaluation.queries):,} queries", "this library"]
+    means: list[list[object]] = [[name, value] for name, value in evaluation.mean.items()]
+    judged: list[list[object]] = [[f"judged@{k}", share] for k, share in evaluation.judged.items()]
+    if isinstance(evaluation, Compared):
+        header += [evaluation.compared_with, "difference", "95% interval"]
+        for row, gap in zip(means, evaluation.comparison.values(), strict=True):
             row += [gap.other, f"{gap.difference:+.3f}", f"{gap.low:+.3f} to {gap.high:+.3f}"]
-    return rows
+        for row, share in zip(judged, evaluation.other_judged.values(), strict=True):
+            row += [share, "", ""]
+    return [header, *means, *judged]
 
 
 def _aligned(rows: Sequence[Sequence[object]]) -> list[str]:
-    cells = [[f"{it:.3f}" if isinstance(it, float) else str(it) for it in row] for row in rows]
+    cells = [
+        [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows
+    ]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    return ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in cells]
+    lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in cells)
+    return [line.rstrip() for line in lines]

@@ -1,12 +1,14 @@
 """TREC's qrels and runs, with photo ids for documents; and topics, as an id and a text a line."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from indexer.datasets.csv_tables import Row, lines_of
 from indexer.errors import LikenessError
-from service.evaluation.scoring import LabelledQuery, Ranking, Topic
+from service.evaluation.figures import Ranking
+from service.evaluation.judgements import LabelledQuery, Topic
 
 
 def read_qrels(qrels: Path, topics: Path) -> dict[str, LabelledQuery]:
@@ -18,7 +20,10 @@ def read_qrels(qrels: Path, topics: Path) -> dict[str, LabelledQuery]:
         grades[topic][photo] = max(0, _number(row, grade))
     if not grades:
         raise LikenessError(f"{qrels} has no judgements.")
-    return {it: LabelledQuery(text=texts[it], relevant=[], grades=grades[it]) for it in grades}
+    return {
+        topic: LabelledQuery(text=texts[topic], relevant=[], grades=grades[topic])
+        for topic in grades
+    }
 
 
 def read_run(path: Path, topics: Sequence[Topic]) -> list[Ranking]:
@@ -28,24 +33,25 @@ def read_run(path: Path, topics: Sequence[Topic]) -> list[Ranking]:
         found[topic].append((_number(row, score), photo))
     if found.keys().isdisjoint(topic.id for topic in topics):
         raise LikenessError(f"{path} has none of the labels' topics, such as {topics[0].id}.")
-    return [{photo: score for score, photo in sorted(found[it.id], reverse=True)} for it in topics]
+    return [
+        {photo: score for score, photo in sorted(found[topic.id], reverse=True)} for topic in topics
+    ]
 
 
 def write_trec(prefix: Path, topics: Sequence[Topic], rankings: Sequence[Ranking]) -> None:
-    files = {
-        "topics": (f"{it.id}\t{' '.join(it.text.split())}" for it in topics),
-        "qrels": (
-            f"{it.id} 0 {key} {grade:g}" for it in topics for key, grade in it.grades.items()
-        ),
-        # Less a trifle for each rank, so that other tools break ties as we do.
-        "run": (
-            f"{topic.id} Q0 {photo} {rank} {score - rank * 1e-7:.8f} likeness"
-            for topic, ranking in zip(topics, rankings, strict=True)
-            for rank, (photo, score) in enumerate(ranking.items(), 1)
-        ),
-    }
-    for suffix, lines in files.items():
-        Path(f"{prefix}.{suffix}").write_text("".join(f"{it}\n" for it in lines), encoding="utf-8")
+    """The qrels have the right answers, and the wrong ones that the run holds."""
+    lines: dict[str, list[str]] = {"topics": [], "qrels": [], "run": []}
+    for topic, ranking in zip(topics, rankings, strict=True):
+        grades = {photo: 0.0 for photo in ranking if photo in topic.judged} | topic.grades
+        lines["topics"].append(f"{topic.id}\t{' '.join(topic.text.split())}\n")
+        lines["qrels"] += (f"{topic.id} 0 {photo} {grade:g}\n" for photo, grade in grades.items())
+        # Other tools sort by score, so each score must be below the one before it.
+        ceiling = math.inf
+        for rank, (photo, score) in enumerate(ranking.items(), 1):
+            ceiling = min(score, ceiling - 1e-7)
+            lines["run"].append(f"{topic.id} Q0 {photo} {rank} {ceiling:.8f} likeness\n")
+    for suffix, content in lines.items():
+        Path(f"{prefix}.{suffix}").write_text("".join(content), encoding="utf-8")
 
 
 def _rows(path: Path, form: str) -> Iterator[tuple[Row, list[str]]]:

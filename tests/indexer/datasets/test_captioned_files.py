@@ -11,7 +11,9 @@ from tests.support.samples import save
 
 def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "labels.csv").write_bytes(text.encode(encoding))
-    return [(it.file, it.caption, it.relevance) for it in read_pairs(tmp_path / "labels.csv")]
+    return [
+        (pair.file, pair.caption, pair.relevance) for pair in read_pairs(tmp_path / "labels.csv")
+    ]
 
 
 @pytest.mark.parametrize(

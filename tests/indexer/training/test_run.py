@@ -9,7 +9,7 @@ from indexer.encoders.sources import resolve
 from indexer.errors import LikenessError
 from indexer.training import loop
 from indexer.training.examples import load_examples
-from indexer.training.recipes import FROM_NOTHING
+from indexer.training.recipes import FROM_SCRATCH
 from indexer.training.run import Plan, train
 from tests.support.running import answer, refusal
 from tests.support.samples import save
@@ -42,13 +42,14 @@ def shapes(folder, each):
 )
 def test_the_toy_trains_to_a_perfect_match(library, folder, tmp_path, options):
     metrics = train(library, Plan(shapes(folder, 1), tmp_path / "out", options=options), silent)
+    assert metrics["verdict"] == "unmeasured"
     assert metrics["training"]["after"] == {"accuracy": 1, "precision@1": 1}
 
 
 def test_a_trained_model_serves_like_any_other(folder, tmp_path):
     library, out = tmp_path / "library", tmp_path / "out"
     answer(library, "train", shapes(folder, 1), "--out", out, "--matryoshka", 16)
-    assert {it.suffix for it in out.iterdir()} == {".json", ".safetensors", ".html"}
+    assert {file.suffix for file in out.iterdir()} == {".json", ".safetensors", ".html"}
     assert (out / "report.html").read_text().count("data:image/png") == 3
     answer(library, "index", folder, "--encoder", out, "--dimensions", 16)
     best = answer(library, "search", "Please show me BLUE circles")["results"][0]
@@ -78,7 +79,8 @@ def test_an_interrupted_run_ends_with_the_same_weights(library, folder, tmp_path
     train(library, plan("whole"), silent)
     train(library, plan("other", seed=1), silent)
     resumed, whole, other = (
-        (tmp_path / it / "model.safetensors").read_bytes() for it in ("resumed", "whole", "other")
+        (tmp_path / name / "model.safetensors").read_bytes()
+        for name in ("resumed", "whole", "other")
     )
     assert [step for step in seen if step] == list(range(1, 13))
     assert resumed == whole != other
@@ -87,15 +89,18 @@ def test_an_interrupted_run_ends_with_the_same_weights(library, folder, tmp_path
 def test_no_photo_is_on_both_sides_of_the_split(library, folder):
     shapes(folder, 5)
     rows = [
-        f"{it.parent.name}/{it.name},{word} {it.parent.name}"
-        for it in folder.glob("*/*")
+        f"{file.parent.name}/{file.name},{word} {file.parent.name}"
+        for file in folder.glob("*/*")
         for word in ("a", "one")
     ]
     (folder / "pairs.csv").write_text("\n".join(["file,caption", *rows]))
-    examples = load_examples(library, folder / "pairs.csv", FROM_NOTHING, None, ())
-    held, taught = (set(it[:, 0].tolist()) for it in (examples.validation, examples.training))
+    examples = load_examples(library, folder / "pairs.csv", FROM_SCRATCH, None, ())
+    held, taught = (set(pairs[:, 0].tolist()) for pairs in (examples.validation, examples.training))
     assert held
     assert held.isdisjoint(taught)
+    limited = load_examples(library, folder / "pairs.csv", FROM_SCRATCH, 20, ()).record()
+    assert len(limited.trained_on) == 18
+    assert limited.trained_on | limited.held_out == set(examples.pictures.ids)
 
 
 def test_tuning_text_embeds_nothing_again_and_keeps_the_space(tiny, folder, tmp_path):
@@ -105,10 +110,12 @@ def test_tuning_text_embeds_nothing_again_and_keeps_the_space(tiny, folder, tmp_
     sharp = ("--temperature", 0.005, "--rate", 0.01, "--validation", 0)
     metrics = answer(library, "train", folder, "--out", out, "--from", tiny / "clip", *sharp)
     assert metrics["training"]["after"]["accuracy"] > metrics["training"]["before"]["accuracy"]
-    gap = answer(library, "evaluate", folder, "--compare", out, "--k", 3)["comparison"]["ndcg@3"]
+    evaluate = ("evaluate", folder, "--k", 3, "--with-training-photos")
+    gap = answer(library, *evaluate, "--compare", out)["comparison"]["ndcg@3"]
     assert 0 < gap["low"] <= gap["difference"] <= gap["high"]
     assert answer(library, "index", "--encoder", out)["embedded"] == 0
-    assert answer(library, "evaluate", folder, "--k", 3)["mean"]["ndcg@3"] == gap["other"]
+    assert "was trained on the photos" in refusal(library, "evaluate", folder)
+    assert answer(library, *evaluate)["mean"]["ndcg@3"] == gap["other"]
 
 
 def test_tuning_pictures_too_makes_a_new_space(quick, tiny, folder, tmp_path):

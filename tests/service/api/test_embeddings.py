@@ -19,7 +19,7 @@ def test_openais_client_gets_the_vectors_that_search_uses(client, embeddings, al
         "data:image/jpeg;base64," + base64.b64encode((album / "chelsea.jpg").read_bytes()).decode()
     )
     found = embeddings.create(model="any", input=[url, "a cat"], **options)
-    picture, text = (np.array(it.embedding) for it in found.data)
+    picture, text = (np.array(entry.embedding) for entry in found.data)
     best = client.get("/v1/search?q=a cat").json()["results"][0]
     assert picture @ text == pytest.approx(best["score"], abs=0.005)
 
@@ -37,7 +37,7 @@ def test_labels_are_ranked_alike_over_http_and_on_the_command_line(client, index
     labels, upload = ["dog", "cat", "teapot"], {"file": (album / "chelsea.jpg").read_bytes()}
     found = client.post("/v1/classify", files=upload, data={"labels": labels}).json()
     assert (found["labels"][0]["label"], found["labels"][0]["probability"] > 0.9) == ("cat", True)
-    assert sum(it["probability"] for it in found["labels"]) == pytest.approx(1)
+    assert sum(label["probability"] for label in found["labels"]) == pytest.approx(1)
     options = [f"--label={label}" for label in labels]
     assert found == answer(indexed.directory, "classify", album / "chelsea.jpg", *options)
     worded = {"labels": labels, "templates": ["a photo of a {}"]}
@@ -50,7 +50,10 @@ def test_labels_are_ranked_alike_over_http_and_on_the_command_line(client, index
 def test_a_sentence_steers_a_picture_search(client, album):
     upload = {"file": (album / "grass.jpg").read_bytes()}
     plain, steered = (
-        {it["path"]: it["score"] for it in client.post(url, files=upload).json()["results"]}
+        {
+            result["path"]: result["score"]
+            for result in client.post(url, files=upload).json()["results"]
+        }
         for url in ("/v1/search/image", "/v1/search/image?q=a cup of coffee")
     )
-    assert max(plain, key=lambda it: steered[it] - plain[it] / 2**0.5).endswith("coffee.jpg")
+    assert max(plain, key=lambda path: steered[path] - plain[path] / 2**0.5).endswith("coffee.jpg")

@@ -9,12 +9,14 @@ def test_scores_come_from_the_ranking_that_search_gives(client, album):
         {"text": "a cat", "relevant": []},
     ]
     found = client.post("/v1/evaluations", json={"k": [1, 2], "queries": queries}).json()
-    assert [(it["precision@2"], it["recall@1"], it["mrr"]) for it in found["queries"]] == [
+    assert [
+        (query["precision@2"], query["recall@1"], query["mrr"]) for query in found["queries"]
+    ] == [
         (0.5, 1, 1),
         (0, 0, 0.2),
         (0, 0, 0),
     ]
-    assert found["queries"][0]["top"] == [it["id"] for it in ranking[:2]]
+    assert found["queries"][0]["top"] == [result["id"] for result in ranking[:2]]
     assert found["mean"]["mrr"] == pytest.approx(0.4)
 
 
@@ -23,3 +25,17 @@ def test_a_relevant_photo_that_is_not_in_the_library_is_named(client):
     response = client.post("/v1/evaluations", json={"queries": queries})
     assert response.status_code == 422
     assert "/nowhere/tom.jpg" in response.json()["detail"]
+
+
+def test_the_caller_chooses_the_photos_and_learns_what_share_was_judged(client, album):
+    def judged(queries, **options):
+        found = client.post("/v1/evaluations", json={"k": [8], "queries": queries, **options})
+        return found.json()["ranked"]["photos"], found.json()["judged"]["8"]
+
+    cat, coins, grass = (str(album / f"{name}.jpg") for name in ("chelsea", "coins", "grass"))
+    captions = [{"text": "a cat", "relevant": [cat]}, {"text": "money", "relevant": [coins]}]
+    assert judged(captions) == (8, 2 / 8)
+    assert judged(captions, among="labelled") == (2, 1)
+    assert judged(captions, words="coins") == (1, 1)
+    marks = [{**captions[0], "grades": {grass: 0}}, captions[1]]
+    assert judged(marks) == (8, 1.5 / 8)

@@ -16,10 +16,12 @@ def test_trec_eval_reads_our_files_to_our_figures_and_we_read_them_back(indexed,
     with (tmp_path / "x.qrels").open() as qrels, (tmp_path / "x.run").open() as run:
         judge = pytrec_eval.RelevanceEvaluator(pytrec_eval.parse_qrel(qrels), {"ndcg_cut.5"})
         theirs = judge.evaluate(pytrec_eval.parse_run(run))
-    assert [it["ndcg_cut_5"] for it in theirs.values()] == pytest.approx(
-        [it["ndcg@5"] for it in ours["queries"]]
+    assert [query["ndcg_cut_5"] for query in theirs.values()] == pytest.approx(
+        [query["ndcg@5"] for query in ours["queries"]]
     )
-    first = [it for it in (tmp_path / "x.run").read_text().splitlines() if it.startswith("1 ")]
+    first = [
+        line for line in (tmp_path / "x.run").read_text().splitlines() if line.startswith("1 ")
+    ]
     (tmp_path / "half.run").write_text("\n".join(first))
     again = answer(
         indexed.directory, "evaluate", tmp_path / "x.qrels", "--compare", tmp_path / "half.run"
