@@ -29,8 +29,8 @@ def furnish(home, album):
     save("motorcycle_left", home / "pictures/bike.jpg")
     save("coins", home / "card/DCIM/1.jpg")
     rows = [f"Pictures/Albums/{name}.jpg,{caption}" for name, caption in CAPTIONS.items()]
-    for table in ("labels", "held-out", "marks"):
-        (home / f"{table}.csv").write_text("\n".join(["file,caption", *rows]))
+    for table, some in {"labels": rows[:6], "held-out": rows[6:], "marks": rows}.items():
+        (home / f"{table}.csv").write_text("\n".join(["file,caption", *some]))
     (home / ".venv").symlink_to(Path(LIKENESS).parents[1])
 
 
