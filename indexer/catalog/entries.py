@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert
 
 from indexer.catalog.conditions import item_word_term, metadata_terms, quantities_in, values_of
 from indexer.catalog.database import chunks, set_state, state_of, under
+from indexer.catalog.date_terms import date_terms
 from indexer.catalog.photos import FACTS, RESOLVED
 from indexer.catalog.schema import entries, files, folders, items, library, numbers, photos
 from indexer.catalog.terms import fact_terms, words_in
@@ -21,7 +22,7 @@ from indexer.media.fact_precedence import ResolvedFacts, resolve_facts
 from indexer.media.places import point_at
 from indexer.media.sidecars import words_among
 
-ENTRIES_VERSION = 2
+ENTRIES_VERSION = 3
 """Raise it when entries are derived differently, and each library derives them again."""
 
 _VALUES: Any = bindparam("values", expanding=True)
@@ -157,6 +158,7 @@ class _EntryWriter:
             *self._namer.words(holder.path),
             *words_in(" ".join([*facts.words, *words_among(holder.hints or {})])),
             *fact_terms(facts, own.place),
+            *date_terms(own.taken_at, None, own.latitude),
         ]
         x = y = z = None
         if own.latitude is not None and own.longitude is not None:

@@ -1,7 +1,7 @@
 """A filter, and the same as SQL. A photo passes if one of its entries meets every clause."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any
@@ -32,7 +32,7 @@ from indexer.catalog.schema import entries, numbers
 from indexer.catalog.scope import WHOLE_LIBRARY, Scope
 from indexer.media.places import EARTH_KM, point_at
 
-_Phrase = tuple[str, ...]
+Phrase = tuple[str, ...]
 """Terms in a row. The last may end in `*`."""
 
 _FTS5 = table("entry_terms", column("rowid"), column("entry_terms"))
@@ -64,6 +64,9 @@ class Filter:
     photo_ids: frozenset[str] | None = None
     """Only these photos, as when an evaluation ranks its labelled photos."""
     excluded_ids: frozenset[str] = frozenset()
+    required: tuple[tuple[Phrase, ...], ...] = ()
+    """What a search has understood: an entry must hold one phrase of each group."""
+    refused: tuple[Phrase, ...] = ()
 
     def __bool__(self) -> bool:
         return self != EVERYTHING
@@ -86,12 +89,26 @@ def clauses_of(db: Connection, wanted: Filter) -> list[Clause]:
         clauses.append(_indexed(_is_one_of(db, wanted.photo_ids)))
     if wanted.excluded_ids:
         clauses.append(_indexed(~_is_one_of(db, wanted.excluded_ids)))
-    if choices := list(_choices(db, wanted)):
+    if choices := [*_choices(db, wanted), *wanted.required]:
         clauses.append(_full_text(db, choices))
+    if wanted.refused:
+        clauses.append(Clause(~_full_text(db, [wanted.refused]).test, select(entries.c.id)))
     for condition in wanted.scope.conditions:
         if isinstance(condition, OneOf) and condition.negated:
             clauses.append(_none_of(db, condition))
     return clauses
+
+
+def indexed_terms(db: Connection, candidates: Iterable[str]) -> set[str]:
+    """Those that any entry holds, in one statement. It ignores scopes, so it may only save work."""
+    term = _values(db, set(candidates))
+    if is_postgresql(db):
+        # Counted, since with EXISTS the planner may read the whole table for a term that is absent.
+        matches = _TSVECTOR.bool_op("@@")(cast(func.quote_literal(term), _TsQuery()))
+        held = select(func.count()).select_from(entries).where(matches).scalar_subquery() > 0
+    else:
+        held = exists().where(_FTS5.c.entry_terms.match(func.printf('"%s"', term)))
+    return set(db.scalars(select(term).where(held)))
 
 
 def days_of(wanted: Filter) -> list[ColumnElement[bool]]:
@@ -143,13 +160,17 @@ def _indexed(test: ColumnElement[bool]) -> Clause:
 
 
 def _is_one_of(db: Connection, photo_ids: frozenset[str]) -> ColumnElement[bool]:
-    """The ids go as one JSON parameter, since there may be more than a statement can bind."""
-    ids = literal(list(photo_ids), JSON)
-    rows = func.json_array_elements_text(ids) if is_postgresql(db) else func.json_each(ids)
-    return entries.c.photo_id.in_(select(rows.table_valued("value").c.value))
+    return entries.c.photo_id.in_(select(_values(db, photo_ids)))
 
 
-def _choices(db: Connection, wanted: Filter) -> Iterator[list[_Phrase]]:
+def _values(db: Connection, texts: Iterable[str]) -> ColumnElement[str]:
+    """As a column. They go as one JSON parameter, since there may be more than can be bound."""
+    array = literal(list(texts), JSON)
+    rows = func.json_array_elements_text(array) if is_postgresql(db) else func.json_each(array)
+    return rows.table_valued("value").c.value
+
+
+def _choices(db: Connection, wanted: Filter) -> Iterator[list[Phrase]]:
     """An entry must hold one phrase of each list."""
     for part in (wanted.words or "").split():
         if words := terms.words_in(part):
@@ -160,7 +181,7 @@ def _choices(db: Connection, wanted: Filter) -> Iterator[list[_Phrase]]:
         yield [(terms.place_term(name),)]
     if wanted.camera:
         # A camera's whole name means that camera, and not also its Mark II.
-        whole: list[_Phrase] = [(terms.camera_term(wanted.camera),)]
+        whole: list[Phrase] = [(terms.camera_term(wanted.camera),)]
         part_of_name = tuple(terms.camera_word_terms(wanted.camera))
         in_scope = (clause.test for clause in clauses_of(db, Filter(wanted.scope)))
         with_name = entries.c.id.in_(_full_text(db, [whole]).source)
@@ -175,10 +196,10 @@ def _choices(db: Connection, wanted: Filter) -> Iterator[list[_Phrase]]:
             yield [(term,) for term in condition.terms]
 
 
-def _full_text(db: Connection, choices: list[list[_Phrase]]) -> Clause:
+def _full_text(db: Connection, choices: Sequence[Sequence[Phrase]]) -> Clause:
     """Terms hold only letters, digits and one sign, so none needs escaping."""
 
-    def holds(phrase: _Phrase) -> ColumnElement[bool]:
+    def holds(phrase: Phrase) -> ColumnElement[bool]:
         return entries.c.terms.like(f"% {' '.join(phrase)} %".replace("* ", ""))
 
     def query(quote: str, prefix: str, both: str, either: str) -> str:

@@ -35,10 +35,11 @@ def ranking(segments: Sequence[Segment], query: Vectors, threads: Executor) -> I
         waiting = np.concatenate([scan.rough for scan in scans])
         floor = np.partition(waiting, -count)[-count] if len(waiting) > count else -np.inf
         taken = [(scan.segment, *scan.take(floor)) for scan in scans]
-        exact = exact_scores(np.concatenate([it.vectors(rows) for it, rows, _ in taken]), query)
+        stored = np.concatenate([segment.vectors(rows) for segment, rows, _ in taken])
+        exact = exact_scores(stored, query)
         if len(errors := exact - np.concatenate([rough for _, _, rough in taken])):
             margin = max(margin, errors.mean() + _DEVIATIONS * errors.std())
-        keys = np.concatenate([keys, *(it.keys[rows] for it, rows, _ in taken)])
+        keys = np.concatenate([keys, *(segment.keys[rows] for segment, rows, _ in taken)])
         scores = np.concatenate([scores, exact])
 
         scans = [scan for scan in scans if scan.ceiling > -np.inf]

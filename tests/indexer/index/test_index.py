@@ -70,10 +70,12 @@ def test_a_compressed_index_ranks_as_the_flat_one_under_any_filter(library, monk
     flat = [ranked(library, query, 13_000) for query in queries]
     assert (compress_next_segment(library), len(list(library.directory.rglob("*.codes")))) == (3, 3)
     for query, whole in zip(queries, flat, strict=True):
-        assert [it.score for it in whole] == pytest.approx(np.sort(vectors @ query)[::-1], abs=1e-5)
+        assert [hit.score for hit in whole] == pytest.approx(
+            np.sort(vectors @ query)[::-1], abs=1e-5
+        )
         assert ranked(library, query, 100) == whole[:100]
         for folder in ("half", "some", "few", "none"):
-            passing = [it for it in whole if folders[int(it.photo_id)] == folder]
+            passing = [hit for hit in whole if folders[int(hit.photo_id)] == folder]
             assert (
                 ranked(library, query, 100, Filter(Scope(folders=(f"/{folder}",)))) == passing[:100]
             )
@@ -114,14 +116,17 @@ def test_searches_go_on_while_the_index_grows_and_changes_its_kind(library, monk
         done.set()
         searcher.join()
     assert set(map(tuple, answers)) == {(name(3),)}
-    files = {it: it.stat().st_mtime_ns for it in library.directory.rglob("*.codes")}
+    files = {file: file.stat().st_mtime_ns for file in library.directory.rglob("*.codes")}
     with library.catalog.write() as db:
         remove_files(db, ["/3"])
     assert (compress_next_segment(library), name(3) in ids(ranked(library, vectors[3], 5))) == (
         0,
         False,
     )
-    assert (len(files), all(it.stat().st_mtime_ns == at for it, at in files.items())) == (3, True)
+    assert (len(files), all(file.stat().st_mtime_ns == at for file, at in files.items())) == (
+        3,
+        True,
+    )
 
 
 @pytest.mark.parametrize("ending", ["keys", "vectors", "codes"])

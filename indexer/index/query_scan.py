@@ -1,0 +1,121 @@
+"""Ranks the photos that pass a filter, for one query.
+
+The index knows only vectors. The catalog says whether a photo is still there, and passes.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from itertools import tee
+
+import numpy as np
+from cachetools import LRUCache
+from sqlalchemy import Connection
+
+from indexer.catalog.database import state_of
+from indexer.catalog.filters import Filter
+from indexer.catalog.selection import Selection
+from indexer.encoders.protocol import Vectors
+from indexer.index.ranking import Batch, ranking, scored
+from indexer.index.segments import Keys, Segment
+
+_CACHED_FILTERS = 32
+_FIRST_TESTED = 24
+_MOST_TESTED = 2000
+_RARE = 1 / 50
+
+
+@dataclass(frozen=True)
+class Hit:
+    photo_id: str
+    score: float
+    key: int = 0
+    """Of its vector."""
+
+
+class Listings:
+    """The keys that pass a narrow filter are kept for the next page, until the catalog changes."""
+
+    def __init__(self, space: str) -> None:
+        self._space = space
+        self._cache: LRUCache[tuple[int, Filter], Keys] = LRUCache(_CACHED_FILTERS)
+        self._lock = threading.Lock()
+
+    def cached(self, revision: int, selection: Selection) -> Keys | None:
+        with self._lock:
+            return self._cache.get((revision, selection.wanted))
+
+    def listed(self, revision: int, selection: Selection) -> Keys:
+        keys = np.unique(np.array(selection.keys(self._space), np.int64))
+        if selection.wanted and len(keys) < 4 * selection.few:
+            with self._lock:
+                self._cache[revision, selection.wanted] = keys
+        return keys
+
+
+class QueryScan:
+    """The segments are scanned at most once, however many filters the query is ranked under."""
+
+    def __init__(
+        self,
+        db: Connection,
+        query: Vectors,
+        segments: Sequence[Segment],
+        threads: Executor,
+        listings: Listings,
+    ) -> None:
+        self._query = query
+        self._segments = segments
+        self._listings = listings
+        self._revision = state_of(db).revision
+        self._batches = ranking(segments, query, threads)
+
+    def ranked(self, selection: Selection) -> Iterator[Hit]:
+        """Best first, with ties in order of id. The less is read, the less is worked out."""
+        given: set[int] = set()
+        keys = self._listings.cached(self._revision, selection)
+        if keys is None and selection.narrowest:
+            keys = self._listings.listed(self._revision, selection)
+        if keys is None:
+            tested = 0
+            for batch in _in_steps(self._from_the_top()):
+                yield from _hits(batch, ids := selection.among(batch[0].tolist()))
+                given.update(ids)
+                tested += len(batch[0])
+                if len(given) < _RARE * tested and tested > selection.few:
+                    break  # What passes is rare after all, or lies far from this query.
+            else:
+                return
+            keys = self._listings.listed(self._revision, selection)
+            keys = np.setdiff1d(keys, np.array(list(given), np.int64))
+        for batch in _in_steps([scored(self._segments, keys, self._query)]):
+            yield from _hits(batch, selection.among(batch[0].tolist()))
+
+    def rescored(self, hits: Sequence[Hit]) -> list[Hit]:
+        """Another query's hits, in the same order, with their scores for this one."""
+        wanted = np.unique(np.array([hit.key for hit in hits], np.int64))
+        keys, scores = scored(self._segments, wanted, self._query)
+        by_key = dict(zip(keys.tolist(), scores.tolist(), strict=True))
+        return [Hit(hit.photo_id, by_key[hit.key], hit.key) for hit in hits]
+
+    def _from_the_top(self) -> Iterator[Batch]:
+        self._batches, batches = tee(self._batches)
+        return batches
+
+
+def _in_steps(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Small at first, since most searches want one page. No step ends within a tie."""
+    size = _FIRST_TESTED
+    for keys, scores in batches:
+        rising, start = -scores, 0
+        while start < len(keys):
+            end = rising.searchsorted(rising[min(start + size, len(keys)) - 1], "right")
+            yield keys[start:end], scores[start:end]
+            start, size = int(end), min(3 * size, _MOST_TESTED)
+
+
+def _hits(batch: Batch, ids: dict[int, str]) -> list[Hit]:
+    pairs = zip(batch[0].tolist(), batch[1].tolist(), strict=True)
+    hits = [Hit(ids[key], score, key) for key, score in pairs if key in ids]
+    return sorted(hits, key=lambda hit: (-hit.score, hit.photo_id))
