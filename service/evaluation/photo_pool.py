@@ -14,7 +14,7 @@ from indexer.library import Library
 from indexer.training.training_record import TrainingRecord
 from service.evaluation.judgements import Topic, labelled_photos
 from service.search.requests import Filters
-from service.search.searches import selection_for
+from service.search.scoping import selection_for
 
 Among = Literal["labelled", "library"]
 
@@ -53,7 +53,9 @@ def choose_pool(
         selection = Selection(db, wanted)
         excluded = frozenset(selection.photos(list(seen)))
         rankable = selection.photos(list(labelled - excluded)).keys()
-        passing = len(set(selection.newest_first())) if wanted else count_photos_and_files(db)[0]
+        passing = count_photos_and_files(db)[0]
+        if wanted:
+            passing = selection.count(at_most=passing)
     kept = []
     for topic in topics:
         grades = {photo: grade for photo, grade in topic.grades.items() if photo in rankable}

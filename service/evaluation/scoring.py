@@ -151,7 +151,7 @@ def _run_within(library: Library, path: Path, pool: Pool) -> list[Ranking]:
     if not pool.filter:
         return rankings
     with library.catalog.read() as db:
-        rankable = set(Selection(db, pool.filter).newest_first())
+        rankable = set(Selection(db, pool.filter).by_date())
     return [
         {photo: score for photo, score in ranking.items() if photo in rankable}
         for ranking in rankings
