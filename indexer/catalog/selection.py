@@ -5,11 +5,12 @@ A narrow filter is listed from an index. A broad one is only tested, on photos i
 
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from math import isqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, and_, bindparam, case, exists, func, select, true
 
@@ -30,6 +31,13 @@ _HINTS = select(files.c.path, files.c.hints).where(files.c.path.in_(_VALUES))
 _NOT_HIDDEN = ~exists().where(hidden.c.photo_id == entries.c.photo_id)
 # Listing m of n photos costs about m steps. Finding a page by testing costs about this times n / m.
 _TESTING_COST = 500
+
+
+class DatePoint(NamedTuple):
+    """A point in the order by date."""
+
+    taken_at: datetime | None
+    photo_id: str
 
 
 class Selection:
@@ -105,15 +113,22 @@ class Selection:
         A token may not learn dates, so it gets them all in order of id. Close it before its
         connection.
         """
+        with closing(self.date_points(oldest_first)) as points:
+            yield from (point.photo_id for point in points)
+
+    def date_points(
+        self, oldest_first: bool, start: DatePoint | None = None, backwards: bool = False
+    ) -> Generator[DatePoint]:
+        """The same order from `start` on; or, `backwards`, what precedes it, the nearest first."""
         seen = set()
-        for query in self._in_order(oldest_first):
+        for query in self._in_order(oldest_first, start, backwards):
             with self._db.execute(query.execution_options(yield_per=128)) as rows:
                 for photo_id, taken_at, date_differs in rows:
                     if photo_id in seen:
                         continue
                     if self.scope.restricted or not date_differs or self._is_at(photo_id, taken_at):
                         seen.add(photo_id)
-                        yield photo_id
+                        yield DatePoint(taken_at, photo_id)
 
     def photos(self, ids: Sequence[str], most_items: int | None = None) -> dict[str, Photo]:
         """Those that pass, with only the paths and items that do, and the facts of those paths."""
@@ -135,20 +150,34 @@ class Selection:
             if photo_id in paths
         }
 
-    def _in_order(self, oldest_first: bool) -> Iterable[Select[Any]]:
+    def _in_order(
+        self, oldest_first: bool, start: DatePoint | None, backwards: bool
+    ) -> Iterable[Select[Any]]:
         taken_at, photo_id = entries.c.taken_at, entries.c.photo_id
         query = self.shown(photo_id, taken_at, entries.c.date_differs)
         if self.scope.restricted:
             return [query.order_by(photo_id)]
-        direction = taken_at.asc() if oldest_first else taken_at.desc()
-        if self.narrowest:
-            return [query.order_by(direction.nulls_last(), photo_id)]
+        rising = oldest_first != backwards
+        by_date = taken_at.asc() if rising else taken_at.desc()
+        if self.narrowest and start is None:
+            return [query.order_by(by_date.nulls_last(), photo_id)]
         # Each half is in its index's order, wherever a database puts nulls.
         query = query.where(*days_of(self.wanted))
-        return [
-            query.where(taken_at.is_not(None)).order_by(direction, photo_id),
-            query.where(taken_at.is_(None)).order_by(taken_at.desc(), photo_id),
-        ]
+        by_id = photo_id.desc() if backwards else photo_id.asc()
+        dated = query.where(taken_at.is_not(None)).order_by(by_date, by_id)
+        undated = query.where(taken_at.is_(None))
+        undated = undated.order_by(taken_at.asc() if backwards else taken_at.desc(), by_id)
+        if start is None:
+            return [dated, undated]
+        id_is_reached = photo_id < start.photo_id if backwards else photo_id >= start.photo_id
+        if start.taken_at is None:
+            undated = undated.where(id_is_reached)
+            return [undated, dated] if backwards else [undated]
+        dated = dated.where(
+            taken_at >= start.taken_at if rising else taken_at <= start.taken_at,
+            (taken_at != start.taken_at) | id_is_reached,
+        )
+        return [dated] if backwards else [dated, undated]
 
     def _is_at(self, photo_id: str, taken_at: datetime | None) -> bool:
         """A photo whose files disagree on the date is listed at the date that it is shown with."""

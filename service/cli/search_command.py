@@ -3,7 +3,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from indexer.errors import LikenessError
 from service.cli.filter_options import with_filters
@@ -46,6 +46,9 @@ def search(
     ] = None,
     k: Annotated[int, Option(help="How many results, 1 to 1000.")] = 20,
     offset: Annotated[int, Option(help="How many results to skip.")] = 0,
+    copy_to: Annotated[
+        Path | None, Option(metavar="DIR", help="Copy the results' originals there.")
+    ] = None,
     as_json: JsonOption = False,
     directory: LibraryOption = None,
 ) -> None:
@@ -65,6 +68,7 @@ def search(
             library.encoder()  # Its weights load on first use, and leave the interpreter free.
             meanwhile.submit(library.load_index)
         found = answer(library, _query(library, text, like or [], more), asked)
+        copied_all = copy_to is None or _copy(library, found.results, copy_to)
     if not found.results and not offset:
         narrowed = filters or only_matches
         say(
@@ -74,9 +78,22 @@ def search(
         )
     if as_json:
         print(found.model_dump_json())
-        return
-    for result in found.results:
-        print(plain(_as_text(result)))
+    else:
+        for result in found.results:
+            print(plain(_as_text(result)))
+    raise Exit(not copied_all)
+
+
+def _copy(library: "Library", results: "list[Result]", directory: Path) -> bool:
+    """Says whether every photo could be copied."""
+    from service.browsing.downloads import copy_originals
+    from service.console import say
+
+    copies, left_out = copy_originals(library, [result.id for result in results], directory)
+    for photo in left_out:
+        say(f"{photo.name} was not copied: {photo.reason}")
+    say(f"{len(copies):,} of {len(copies) + len(left_out):,} photos are in {directory}.")
+    return not left_out
 
 
 def _weighted(term: str) -> tuple[str | Path, float]:
