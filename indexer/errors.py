@@ -21,8 +21,16 @@ class UndecodableError(LikenessError):
     """A file's bytes hold no picture that we can read."""
 
 
-def missing_extra(name: str) -> LikenessError:
-    return LikenessError(
-        f"This needs the {name} extra. In Likeness's checkout, with its environment's pip, run: "
+class DecoderFailedError(UnavailableError):
+    """A decoder was killed, or ran out of time or memory. That says nothing about the file."""
+
+
+class MissingExtraError(LikenessError):
+    """This needs packages that the default install leaves out."""
+
+
+def missing_extra(name: str, what: str = "This") -> MissingExtraError:
+    return MissingExtraError(
+        f"{what} needs the {name} extra. In Likeness's checkout, with its environment's pip, run: "
         f"pip install '.[{name}]'"
     )

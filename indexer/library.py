@@ -3,37 +3,39 @@
 import os
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
+from cachetools import LRUCache
 from sqlalchemy import Connection
 
-from indexer.catalog.database import set_state, state_of
-from indexer.catalog.duplicate_pairs import reopen_all
+from indexer.catalog.database import State, set_state, state_of
 from indexer.catalog.entries import follow_space
+from indexer.catalog.entry_upgrade import upgrade_entries
 from indexer.catalog.files import files_of
 from indexer.catalog.filters import EVERYTHING
+from indexer.catalog.folders import all_folders
 from indexer.catalog.photos import Photo, photos_by_id
 from indexer.catalog.postgresql_link import open_catalog
 from indexer.catalog.selection import Selection
-from indexer.catalog.vectors import last_key
+from indexer.catalog.vectors import count_lacking, last_key
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Encoder, Vectors
 from indexer.encoders.sources import DEFAULT, Source
 from indexer.encoders.wrappers import CachedEncoder
-from indexer.errors import NotFoundError, UndecodableError
+from indexer.errors import LikenessError, NotFoundError, UndecodableError
 from indexer.index import SEGMENT_KEYS
 from indexer.media.decoder_pool import Decoders
 from indexer.media.preparation import prepare
 from indexer.media.previews import preview_of
-from indexer.storage.item_pictures import ItemPictures
-from indexer.storage.library_directory import claim, derive_entries, notice_move
-from indexer.storage.originals import Originals
+from indexer.storage.library_directory import claim_directory
+from indexer.storage.owned_files import OwnedFiles
 from indexer.storage.photo_cache import JPEG_ENDING, SKETCH_ENDING, PhotoCache
+from indexer.storage.relocation import follow_move
 from indexer.system.fingerprints import file_matches
 from indexer.system.paths import printable
 from indexer.system.resources import default_workers
@@ -42,6 +44,8 @@ if TYPE_CHECKING:
     from indexer.index.vector_index import Hit, Index
 
 T = TypeVar("T")
+
+_SPACES_IN_MEMORY = 3
 
 
 class Library:
@@ -56,7 +60,7 @@ class Library:
         scheduler: str | None = None,
     ) -> None:
         """With `scheduler`, files are decoded and embedded on that Dask cluster."""
-        self.directory = claim(directory.expanduser().resolve())
+        self.directory = claim_directory(directory.expanduser().resolve())
         self.model_cache = model_cache
         self.workers = workers or default_workers()
         self.scheduler = scheduler
@@ -65,15 +69,16 @@ class Library:
         self.sketches = PhotoCache(self.directory / "cache" / "sketches", SKETCH_ENDING)
         self.decoders = Decoders(min(2, self.workers))
         self._encoders: list[tuple[Source, Encoder]] = []
-        self._index: Index | None = None
+        self._indexes: LRUCache[str, Index] = LRUCache(_SPACES_IN_MEMORY)
         self._index_directory = self.directory / "cache" / "index"
         self._loading, self._choosing = threading.Lock(), threading.Lock()
-        self.originals = Originals(self.directory / "originals")
-        self.pictures = ItemPictures(self.directory / "items")
-        notice_move(
-            self.catalog, self.directory, [self.originals.directory, self.pictures.directory]
-        )
-        derive_entries(self.catalog)
+        self.store = OwnedFiles(self.directory)
+        try:
+            follow_move(self.catalog, self.directory, self.store)
+            upgrade_entries(self.catalog)
+        except BaseException:
+            self.catalog.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -87,8 +92,10 @@ class Library:
     def source(self) -> Source:
         """Of the library's encoder: the default one until another is chosen."""
         with self.catalog.read() as db:
-            stored = state_of(db).encoder
-        if stored is None:
+            return self._source_in(state_of(db))
+
+    def _source_in(self, state: State) -> Source:
+        if (stored := state.encoder) is None:
             return DEFAULT
         directory = stored["directory"] and str(self.directory / stored["directory"])
         return replace(Source(**stored), directory=directory)
@@ -97,21 +104,50 @@ class Library:
         """With the library's own copy of a directory, which its user may change or delete."""
         return source.copied_to(self.directory / "encoders" / str(source.revision))
 
-    def use(self, source: Source, space: str) -> None:
-        """Answer with an adopted encoder from now on."""
+    def use(self, source: Source, space: str) -> bool:
+        """Answer with an adopted encoder from now on, unless a photo lacks its vector. Checked in
+        the same transaction, so that no item can come between."""
         inside = source.directory and os.path.relpath(source.directory, self.directory)
         with self.catalog.write() as db:
-            moved = state_of(db).space != space
+            if count_lacking(db, space):
+                return False
+            switched = state_of(db).space != space
             set_state(db, encoder=asdict(replace(source, directory=inside)), space=space)
-            if moved:
+            if switched:
                 follow_space(db)
-                reopen_all(db)  # Candidates for duplicates were chosen in the old space.
+        return True
 
     def use_if_none(self, source: Source, space: str) -> None:
         with self.catalog.read() as db:
             chosen = state_of(db).space
         if chosen is None:
             self.use(source, space)
+
+    def check_space(self, source: Source, space: str) -> None:
+        """If the library's own encoder gave another space, every search would find nothing."""
+        with self.catalog.read() as db:
+            state = state_of(db)
+        if state.encoder and state.space != space and source == self._source_in(state):
+            raise LikenessError(
+                f"The library's vectors are in the space {state.space}, but {source.name} now "
+                f"gives {space}: its files have changed. Restore them, or embed the photos again: "
+                f"likeness index --encoder {source.name}"
+            )
+
+    def check_remote_allowed(self, paths: Iterable[str], encoder: Source) -> None:
+        """A hosted encoder gets only the folders that were named together with it."""
+        if not encoder.remote:
+            return
+        with self.catalog.read() as db:
+            allowed = [folder.path for folder in all_folders(db) if folder.remote_allowed]
+        for given in paths:
+            path = str(self.store.uploads) if self.store.owns(given) else given
+            if not any(Path(path).is_relative_to(folder) for folder in allowed):
+                shown = printable(path)
+                raise LikenessError(
+                    f"{encoder.name} would send the photos in {shown} to Google. To allow that, "
+                    f"name both: likeness index {shown} --encoder {encoder.name}"
+                )
 
     def encoder(self) -> Encoder:
         """The encoder for queries. It follows the library's choice, whichever process made it."""
@@ -122,20 +158,29 @@ class Library:
                 or self._encoders[-1][0] != source
                 or not self._encoders[-1][1].is_intact()
             ):
-                self._encoders.append(
-                    (source, CachedEncoder(load_encoder(source, self.model_cache)))
-                )
+                self._encoders.append((source, self._load(source)))
                 if len(self._encoders) > 2:  # A query may still be using the one before.
                     self._encoders.pop(0)[1].close()
             return self._encoders[-1][1]
 
+    def _load(self, source: Source) -> Encoder:
+        encoder = load_encoder(source, self.model_cache)
+        try:
+            self.check_space(source, encoder.space)
+        except BaseException:
+            encoder.close()
+            raise
+        return CachedEncoder(encoder)
+
     def index(self, space: str) -> "Index":
+        """Each space has its own, so a second encoder can be searched while the first answers."""
+        # Importing FAISS is slow, and scans need none of it.
         from indexer.index.vector_index import Index
 
         with self._choosing:
-            if self._index is None or self._index.space != space:
-                self._index = Index(space, self._index_directory)
-            return self._index
+            if space not in self._indexes:
+                self._indexes[space] = Index(space, self._index_directory)
+            return self._indexes[space]
 
     def nearest(self, db: Connection, space: str, query: Vectors, k: int) -> "list[Hit]":
         """The best k photos for a vector of that space, as of this connection's snapshot."""
@@ -155,13 +200,14 @@ class Library:
 
     def rebuild_index(self) -> None:
         shutil.rmtree(self._index_directory, ignore_errors=True)
-        self._index = None
+        with self._choosing:
+            self._indexes.clear()
         while self.compress_next_segment():
             pass
 
     def keeps(self, path: str) -> bool:
         """Whether a file is the library's own: an upload, or an item's picture."""
-        return self.originals.holds(path) or self.pictures.holds(path)
+        return self.store.owns(path)
 
     def photo(self, photo_id: str) -> Photo:
         with self.catalog.read() as db:
@@ -181,7 +227,7 @@ class Library:
         for record in records:
             if file_matches(record.path, record.stamp, photo_id):
                 return record.path
-        if all(map(self.pictures.is_thumbnail, photo.paths)):
+        if all(map(self.store.is_thumbnail, photo.paths)):
             raise NotFoundError("Only this photo's thumbnail was kept, as its item asked.")
         raise NotFoundError(
             f"{printable(photo.paths[0])} is offline, or has changed since the last scan. "
@@ -193,7 +239,7 @@ class Library:
         self.photo(photo_id)
         if (jpeg := self.thumbnails.get(photo_id)) is None:
             with suppress(FileNotFoundError):
-                return self.pictures.thumbnail_path(photo_id).read_bytes()
+                return self.store.thumbnail_path(photo_id).read_bytes()
             jpeg = self._decoded(photo_id, prepare).thumbnail
             self.thumbnails.put(photo_id, jpeg)
         return jpeg

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import (
@@ -20,11 +19,7 @@ from rich.text import Text
 from indexer.jobs.progress import ProgressCallback
 from service.settings import Settings
 
-if TYPE_CHECKING:
-    from indexer.ingest.scan import ScanReport
-
 _PLAIN_PROGRESS_SECONDS = 10
-_FAILURES_SHOWN = 50
 
 
 class _Rate(ProgressColumn):
@@ -82,17 +77,3 @@ def progress_bar(label: str) -> Iterator[ProgressCallback]:
     finally:
         if bar.live.is_started:
             bar.stop()
-
-
-def summary_of(report: "ScanReport", seconds: float | None = None) -> str:
-    took = "" if seconds is None else f", in {seconds:.1f} s"
-    lines = [f"Failed: {it.path}: {it.reason}" for it in report.failed[:_FAILURES_SHOWN]]
-    if (more := len(report.failed) - _FAILURES_SHOWN) > 0:
-        lines.append(f"{more} more failed; `likeness index --json` lists them all.")
-    lines += [f"Offline: {path} (its photos stay searchable)" for path in report.offline]
-    lines.append(
-        f"{report.added:,} added ({report.embedded:,} embedded), {report.unchanged:,} unchanged, "
-        f"{report.missing:,} missing, {len(report.failed):,} failed, "
-        f"{report.skipped:,} skipped{took}."
-    )
-    return "\n".join(lines)

@@ -40,6 +40,8 @@ class State:
     home: str | None
     identity: str | None
     entries_version: int | None
+    analyser_versions: dict[str, str] | None
+    database_id: str | None
 
 
 class Catalog:
@@ -59,10 +61,13 @@ class Catalog:
             yield db
 
     @contextmanager
-    def write(self, bulk: bool = False) -> Iterator[Connection]:
-        """One transaction. Raising the revision first also makes writers take turns."""
+    def write(self, bulk: bool = False, bookkeeping: bool = False) -> Iterator[Connection]:
+        """One transaction. It first raises the revision, which also makes writers take turns.
+
+        `bookkeeping` changes nothing that a user sees, so it only takes its turn.
+        """
         with self._explained(), self._engine.begin() as db:
-            db.execute(update(library).values(revision=library.c.revision + 1))
+            db.execute(update(library).values(revision=library.c.revision + int(not bookkeeping)))
             if bulk and not is_postgresql(db):  # Ids are random, so rows touch pages all over.
                 db.exec_driver_sql("PRAGMA cache_size = -400000")
             yield db

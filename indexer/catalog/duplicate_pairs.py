@@ -3,35 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, func, insert, or_, select
+from sqlalchemy import Connection, delete, exists, insert, or_, select
 
 from indexer.catalog.database import chunks, upsert
-from indexer.catalog.schema import candidates, dismissals, examined, photos, vectors, verdicts
-from indexer.catalog.vectors import key_of
+from indexer.catalog.schema import candidates, dismissals, examined, verdicts
 
 Pair = tuple[str, str]
 """Two ids, the smaller first."""
 
 _CANDIDATE = (candidates.c.photo_id, candidates.c.other_id)
-_UNEXAMINED = (
-    photos.c.pixel_id > "",  # An imported photo has no thumbnail to compare.
-    ~exists().where(examined.c.photo_id == photos.c.id),
-)
-_LIVE_KEY = key_of(photos.c.id).where(vectors.c.live)
 
 
 def pair_of(one: str, other: str) -> Pair:
     return (one, other) if one < other else (other, one)
-
-
-def unexamined(db: Connection) -> list[str]:
-    """In the order in which they arrived."""
-    rows = db.execute(select(_LIVE_KEY, photos.c.id).select_from(photos).where(*_UNEXAMINED))
-    return [photo_id for _, photo_id in sorted((key, it) for key, it in rows if key is not None)]
-
-
-def count_unexamined(db: Connection) -> int:
-    return db.scalar(select(func.count(_LIVE_KEY)).select_from(photos).where(*_UNEXAMINED)) or 0
 
 
 def store_candidates(
@@ -40,23 +24,18 @@ def store_candidates(
     """Each other photo with whether it stands out, and the score that one more would need."""
     db.execute(delete(candidates).where(candidates.c.photo_id == photo_id))
     if others:
-        rows = [{"other_id": other, "stands_out": it} for other, it in others.items()]
+        rows = [{"other_id": other, "stands_out": clear} for other, clear in others.items()]
         db.execute(insert(candidates).values(photo_id=photo_id), rows)
     upsert(db, examined, [{"photo_id": photo_id, "floor": floor}])
 
 
-def reopen_for(db: Connection, photo_id: str, scores: Mapping[str, float]) -> None:
-    """Have photos examined again if this one, at these scores, would be among their candidates."""
+def would_choose(db: Connection, photo_id: str, scores: Mapping[str, float]) -> list[str]:
+    """The photos that lack this one as a candidate, though at these scores it would be one."""
     listed = exists().where(
         candidates.c.photo_id == examined.c.photo_id, candidates.c.other_id == photo_id
     )
     rows = db.execute(select(examined).where(examined.c.photo_id.in_(scores), ~listed))
-    if stale := [row.photo_id for row in rows if scores[row.photo_id] > row.floor]:
-        db.execute(delete(examined).where(examined.c.photo_id.in_(stale)))
-
-
-def reopen_all(db: Connection) -> None:
-    db.execute(delete(examined))
+    return [row.photo_id for row in rows if scores[row.photo_id] > row.floor]
 
 
 def pairs_seen(db: Connection, photo_ids: Sequence[str]) -> set[Pair]:
@@ -95,11 +74,12 @@ def linked_pairs(db: Connection, kind: str, standing_out: bool = False) -> list[
     return [(x, y) for x, y in db.execute(select(a, b).where(verdicts.c.kind == kind, linked))]
 
 
-def forget_comparisons(db: Connection, photo_ids: Sequence[str]) -> None:
-    """For photos that are gone. Those that had one as a candidate get to choose again."""
+def forget_comparisons(db: Connection, photo_ids: Sequence[str]) -> list[str]:
+    """Returns the other photos that had one of these as a candidate."""
+    affected: set[str] = set()
     for chunk in chunks(photo_ids):
         listing = select(candidates.c.photo_id).where(candidates.c.other_id.in_(chunk))
-        db.execute(delete(examined).where(examined.c.photo_id.in_(listing)))
+        affected.update(db.scalars(listing))
         for column in (
             examined.c.photo_id,
             *_CANDIDATE,
@@ -107,6 +87,7 @@ def forget_comparisons(db: Connection, photo_ids: Sequence[str]) -> None:
             verdicts.c.second_id,
         ):
             db.execute(delete(column.table).where(column.in_(chunk)))
+    return sorted(affected.difference(photo_ids))
 
 
 def dismissed_pairs(db: Connection) -> set[Pair]:

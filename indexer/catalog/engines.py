@@ -1,5 +1,7 @@
 """How to reach each of the two databases that a catalog can be in."""
 
+import hashlib
+import os
 import sqlite3
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,7 +23,11 @@ def engine_for(directory: Path, url: str | None) -> Engine:
         return create_engine(
             postgresql_url(url).set(drivername="postgresql+psycopg"),
             # A prepared statement keeps one plan, and filters need their own.
-            connect_args={"connect_timeout": 10, "prepare_threshold": None},
+            connect_args={
+                "connect_timeout": 10,
+                "prepare_threshold": None,
+                "application_name": client_name(directory),
+            },
             pool_pre_ping=True,
             max_overflow=20,
             pool_timeout=300,
@@ -36,6 +42,11 @@ def engine_for(directory: Path, url: str | None) -> Engine:
     # Python's driver begins no transaction for a read, and reads need one snapshot.
     event.listen(engine, "begin", lambda db: db.exec_driver_sql("BEGIN"))
     return engine
+
+
+def client_name(directory: Path) -> str:
+    """How a library's connections appear in PostgreSQL."""
+    return f"likeness {hashlib.sha256(os.fsencode(directory)).hexdigest()[:16]}"
 
 
 def postgresql_url(url: str) -> URL:
@@ -53,5 +64,6 @@ def is_postgresql(db: Connection | Engine) -> bool:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone stops at the drive's cache.
     connection.execute("PRAGMA secure_delete = ON")
     connection.execute("PRAGMA journal_size_limit = 67108864")

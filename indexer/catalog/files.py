@@ -48,7 +48,9 @@ _KNOWN = select(*(files.c[name] for name in Known._fields[:-1]))
 # A directory's entries lie together, which its vectors, being in order of hash, do not.
 _HERE = _KNOWN.add_columns(exists().where(entries.c.path == files.c.path, entries.c.key > 0))
 _MOVING = _KNOWN.add_columns(key_of(files.c.photo_id, bindparam("space")).is_not(None))
-_IN_DIRECTORY = [it.where(files.c.directory == bindparam("directory")) for it in (_HERE, _MOVING)]
+_IN_DIRECTORY = [
+    query.where(files.c.directory == bindparam("directory")) for query in (_HERE, _MOVING)
+]
 
 
 def files_in(db: Connection, directory: str, space: str | None = None) -> dict[str, Known]:
@@ -70,6 +72,10 @@ def has_files_under(db: Connection, directory: str) -> bool:
     return bool(db.scalar(select(exists().where(under(files.c.path, directory)))))
 
 
+def paths_under(db: Connection, directory: str) -> list[str]:
+    return list(db.scalars(select(files.c.path).where(under(files.c.path, directory))))
+
+
 def photos_at(db: Connection, paths: Sequence[str]) -> dict[str, str]:
     """The photo at each of these paths that has one."""
     found: dict[str, str] = {}
@@ -89,7 +95,7 @@ def store_files(db: Connection, records: Sequence[FileRecord]) -> None:
     rows = [{**vars(record), "directory": os.path.dirname(record.path)} for record in records]
     upsert(db, files, rows)
     ids = [record.photo_id for record in records if record.photo_id]
-    for found in chunks([it.photo_id for it in records if it.stamp and it.photo_id]):
+    for found in chunks([file.photo_id for file in records if file.stamp and file.photo_id]):
         db.execute(delete(files).where(files.c.photo_id.in_(found), files.c.stamp == ""))
     _follow_files(db, [*replaced.values(), *ids])
 
@@ -115,6 +121,13 @@ def remove_files(db: Connection, paths: Sequence[str]) -> int:
         db.execute(delete(files).where(files.c.path.in_(chunk)))
     _follow_files(db, list(held.values()))
     return len(held)
+
+
+def set_hints(db: Connection, records: Sequence[FileRecord]) -> None:
+    """Of files that are still as they were when these records were read."""
+    for record in records:
+        same = files.c.path == record.path, files.c.sidecars.is_not_distinct_from(record.sidecars)
+        db.execute(update(files).where(*same).values(hints=record.hints))
 
 
 def set_files_online(db: Connection, paths: Sequence[str], online: bool) -> None:

@@ -44,6 +44,16 @@ def remember_directories(db: Connection, seen: dict[str, Directory]) -> None:
     upsert(db, directories, [{"path": path, **vars(known)} for path, known in seen.items()])
 
 
+def offline_directories(db: Connection) -> list[str]:
+    query = select(directories.c.path).where(directories.c.offline)
+    return list(db.scalars(query.order_by(directories.c.path)))
+
+
+def set_directories_offline(db: Connection, paths: list[str], offline: bool) -> None:
+    for chunk in chunks(paths):
+        db.execute(update(directories).where(directories.c.path.in_(chunk)).values(offline=offline))
+
+
 def forget_directories(db: Connection, paths: list[str]) -> None:
     for chunk in chunks(paths):
         db.execute(delete(directories).where(directories.c.path.in_(chunk)))

@@ -23,7 +23,7 @@ def migrate(engine: Engine, directory: Path) -> None:
                 f"The library {directory} has format {found}, from a newer version of Likeness. "
                 "It was left untouched. Upgrade Likeness to open it."
             )
-        _upgrade(engine)
+        _upgrade(engine, directory)
 
 
 def _format_of(engine: Engine) -> str | None:
@@ -34,7 +34,7 @@ def _format_of(engine: Engine) -> str | None:
         return found
 
 
-def _upgrade(engine: Engine) -> None:
+def _upgrade(engine: Engine, directory: Path) -> None:
     from alembic import command
     from alembic.config import Config
 
@@ -44,6 +44,6 @@ def _upgrade(engine: Engine) -> None:
         with db.begin():
             if is_postgresql(db):  # Replicas may start together, and file locks may not reach.
                 db.execute(text("SELECT pg_advisory_xact_lock(hashtext('likeness migration'))"))
-            config = Config(attributes={"connection": db})
+            config = Config(attributes={"connection": db, "directory": directory})
             config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")

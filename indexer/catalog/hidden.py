@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, exists, select
 
+from indexer.catalog.analysis_queue import resume
 from indexer.catalog.database import upsert
 from indexer.catalog.schema import files, hidden, photos
 from indexer.catalog.vectors import refresh_live
@@ -17,7 +18,8 @@ def set_hidden(db: Connection, photo_id: str, hide: bool) -> None:
         earlier = (hidden.c.pixel_id == pixel_id) & ~exists().where(
             files.c.photo_id == hidden.c.photo_id
         )
-        db.execute(delete(hidden).where((hidden.c.photo_id == photo_id) | earlier))
+        if db.execute(delete(hidden).where((hidden.c.photo_id == photo_id) | earlier)).rowcount:
+            resume(db)
     refresh_live(db, [photo_id])
 
 

@@ -1,14 +1,15 @@
 """Which database holds a library's catalog: its SQLite file, or the PostgreSQL that it names."""
 
 import json
-import os
 import secrets
 from pathlib import Path
 
+from sqlalchemy import Connection, text
+
 from indexer.catalog.database import Catalog, set_state, state_of
-from indexer.catalog.engines import CATALOG_FILE, postgresql_url
+from indexer.catalog.engines import CATALOG_FILE, client_name, postgresql_url
 from indexer.errors import LikenessError
-from indexer.system.atomic_write import flush
+from indexer.system.atomic_write import replacing
 
 LINK_FILE = "postgresql.json"
 
@@ -36,12 +37,32 @@ def open_catalog(directory: Path, url: str | None) -> Catalog:
 
 
 def write_link(directory: Path, url: str, identity: str) -> None:
-    partial = directory / f".{LINK_FILE}"
-    partial.touch(0o600)
-    partial.write_text(json.dumps({"url": url, "identity": identity}))
-    flush(partial)
-    os.replace(partial, directory / LINK_FILE)
-    flush(directory)
+    with replacing(directory / LINK_FILE, mode=0o600) as file:
+        file.write(json.dumps({"url": url, "identity": identity}).encode())
+
+
+def database_id(db: Connection) -> str:
+    """Differs between a database and one that its dump was restored into."""
+    query = (
+        "SELECT system_identifier || '/' || oid FROM pg_control_system(), pg_database "
+        "WHERE datname = current_database()"
+    )
+    return str(db.scalar(text(query)))
+
+
+def check_not_a_copy(db: Connection, directory: Path, home: Path) -> None:
+    """A catalog follows its directory when that moves, but never into a copy of it."""
+    query = (
+        "SELECT count(*) FROM pg_stat_activity "
+        "WHERE datname = current_database() AND application_name = :name"
+    )
+    in_use = db.scalar(text(query), {"name": client_name(home)})
+    if in_use or ((link := _link_in(home)) and link["identity"] == state_of(db).identity):
+        raise LikenessError(
+            f"The catalog in PostgreSQL belongs to the library {home}, and {directory} is a copy. "
+            "Nothing was changed. To open the copy, restore a dump into a database of its own and "
+            f"name that in LIKENESS_DATABASE_URL. To replace {home}, stop it and rename it first."
+        )
 
 
 def _pair(catalog: Catalog, directory: Path, url: str) -> None:

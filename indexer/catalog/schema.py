@@ -21,6 +21,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
     text,
 )
 
@@ -55,7 +56,7 @@ class LinesOfText(TypeDecorator[tuple[str, ...]]):
 
 metadata = MetaData()
 
-# One row. Every write transaction raises the revision.
+# One row. Every change that a user could see raises the revision.
 library = Table(
     "library",
     metadata,
@@ -67,6 +68,8 @@ library = Table(
     Column("home", FilePath),  # Where the library was last opened, to notice that it has moved.
     Column("identity", Text),  # Ties a catalog in PostgreSQL to the library's directory.
     Column("entries_version", Integer),
+    Column("analyser_versions", JSON(none_as_null=True)),  # Those whose work has been queued.
+    Column("database_id", Text),  # Of PostgreSQL, to tell a restored dump from the original.
     Column("last_entry", BigInteger),  # An entry's id is never given out twice.
     Column("signing_key", Text),  # For thumbnails' URLs.
 )
@@ -86,10 +89,12 @@ directories = Table(
     Column("path", FilePath, primary_key=True),
     Column("identity", Text, nullable=False),
     Column("mount", Boolean, nullable=False),
+    Column("offline", Boolean, nullable=False, server_default=false()),
 )
 
 # An imported file has an empty stamp, and its photo an empty pixel id, until a scan finds it.
-# A file has a photo, or else a failure and the version of the decoders that failed on it.
+# A file has a photo, or else a failure and the version of the decoders that rejected it;
+# a failure with no version may pass, so the file is tried again.
 # With neither, its name said nothing and it turned out to be no picture.
 files = Table(
     "files",
@@ -238,10 +243,53 @@ jobs = Table(
     Column("total", Integer, nullable=False),
     Column("failed", JSON, nullable=False),
     Column("error", Text),
+    Column("crashes", Integer, nullable=False, server_default="0"),
+    Column("outcomes", JSON, nullable=False, server_default="{}"),
     sqlite_autoincrement=True,
 )
 
-# A photo is examined once its candidates, its nearest photos, have been compared with it.
+# Items of acknowledged batches that have not been stored yet.
+pending_items = Table(
+    "pending_items",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("job_id", Integer, primary_key=True, index=True),
+    Column("file", Text, nullable=False),
+    Column("photo_id", String(64), nullable=False),
+    Column("metadata", JSON, nullable=False),
+    Column("keep_original", Boolean, nullable=False),
+    Column("rejected", Boolean, nullable=False),
+)
+
+# What each analyser has still to do. `position` keeps the order in which photos arrived.
+analysis_queue = Table(
+    "analysis_queue",
+    metadata,
+    Column("analyser", Text, primary_key=True),
+    Column("photo_id", String(64), primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("failure", Text),
+    Index("ix_analysis_next", "state", "analyser", "position"),
+    sqlite_with_rowid=False,
+)
+
+# All the parts that one analyser found in a photo, packed as `catalog/parts.py` describes.
+parts = Table(
+    "parts",
+    metadata,
+    Column("photo_id", String(64), primary_key=True),
+    Column("analyser", Text, primary_key=True),
+    Column("space", Text, primary_key=True),
+    Column("times", LargeBinary),
+    Column("boxes", LargeBinary),
+    Column("texts", JSON(none_as_null=True)),
+    Column("scales", LargeBinary),
+    Column("vectors", LargeBinary),
+)
+
+# The cosine that another photo would need to become one of this photo's candidates.
 examined = Table(
     "examined",
     metadata,

@@ -14,13 +14,13 @@ def repoint(db: Connection, old: str, new: str) -> None:
     """What was at or under `old` is at the same place under `new`."""
     for name in ("path", "manifest"):
         moving = db.execute(select(items).where(under(items.c[name], old))).mappings()
-        upsert(db, items, [{**it, name: new + it[name][len(old) :]} for it in moving])
+        upsert(db, items, [{**item, name: new + item[name][len(old) :]} for item in moving])
     for table in (folders, directories, files):
         inside = (table.c.path == old) | under(table.c.path, old)
         for paths in chunks(db.scalars(select(table.c.path).where(inside)).all()):
             rows = [
-                dict(it)
-                for it in db.execute(select(table).where(table.c.path.in_(paths))).mappings()
+                dict(row)
+                for row in db.execute(select(table).where(table.c.path.in_(paths))).mappings()
             ]
             db.execute(delete(table).where(table.c.path.in_(paths)))
             for row in rows:
@@ -40,7 +40,7 @@ def forget_under(db: Connection, directory: str, spared: list[str]) -> int:
     gone = {}
     for table in (directories, files):
         inside = (table.c.path == directory) | under(table.c.path, directory)
-        kept = [(table.c.path != it) & ~under(table.c.path, it) for it in spared]
+        kept = [(table.c.path != other) & ~under(table.c.path, other) for other in spared]
         unnamed = ~exists().where(items.c.path == table.c.path)
         gone[table] = db.scalars(select(table.c.path).where(inside, unnamed, *kept)).all()
     for paths in chunks(gone[directories]):

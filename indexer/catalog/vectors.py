@@ -38,6 +38,24 @@ def store_vectors(db: Connection, space: str, new: Mapping[str, NDArray[np.float
         db.execute(insert.on_conflict_do_nothing(), rows)
 
 
+def replace_vectors(db: Connection, space: str, new: Mapping[str, NDArray[np.float32]]) -> None:
+    """For photos that now look different. Their old vectors go, in every space."""
+    if new:
+        db.execute(delete(vectors).where(vectors.c.photo_id.in_(new)))
+        store_vectors(db, space, new)
+        refresh_live(db, list(new))
+
+
+def without_vector(db: Connection, space: str, photo_ids: Sequence[str]) -> list[str]:
+    query = select(vectors.c.photo_id).where(vectors.c.space == space)
+    embedded = {
+        photo_id
+        for chunk in chunks(photo_ids)
+        for photo_id in db.scalars(query.where(vectors.c.photo_id.in_(chunk)))
+    }
+    return [photo_id for photo_id in photo_ids if photo_id not in embedded]
+
+
 def refresh_live(db: Connection, photo_ids: Sequence[str]) -> None:
     """Bring `live` into line with these photos' files and hiding."""
     should_be = (_HAS_FILE & ~exists().where(hidden.c.photo_id == vectors.c.photo_id)).self_group()
@@ -56,7 +74,7 @@ def vectors_of(db: Connection, space: str, photo_ids: Sequence[str]) -> NDArray[
     """In the order asked. Each must have one."""
     wanted = vectors.c.photo_id.in_(photo_ids), vectors.c.space == space
     stored = dict(db.execute(select(vectors.c.photo_id, vectors.c.vector).where(*wanted)).all())
-    matrix = np.frombuffer(b"".join([stored[it] for it in photo_ids]), _STORED)
+    matrix = np.frombuffer(b"".join([stored[photo_id] for photo_id in photo_ids]), _STORED)
     return matrix.reshape(len(photo_ids), -1)
 
 

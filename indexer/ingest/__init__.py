@@ -1,1 +1,1 @@
-"""The indexing pipeline: list directories, survey what changed, take in files, sweep."""
+"""The one way in, for scans, uploads, items and manifests."""

@@ -1,29 +1,20 @@
 """Compares folders with the catalog: what is new, what is gone, and what is merely offline."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from indexer.catalog.files import Known, files_in, has_files_under, online_files_under
+from indexer.catalog.files import Known, files_in, online_files_under
 from indexer.catalog.folders import Directory, directories_from
+from indexer.catalog.items import named_by_items
 from indexer.ingest.directory_listing import Listing, Rules, list_directory
+from indexer.ingest.offline_detection import is_stand_in
+from indexer.ingest.pipeline import IncomingFile, stamps_of
 from indexer.jobs.progress import Failure, JobProgress
 from indexer.library import Library
 from indexer.media.decoder_pool import decoder_version
 from indexer.system.paths import printable
-
-
-@dataclass(frozen=True)
-class Pending:
-    """A file to take in, and the photo that it held at the last scan."""
-
-    path: str
-    held: str | None = None
-    sidecars: Mapping[str, str] = field(default_factory=dict)
-    """Their stamps, by path."""
-    named: bool = False
-    """Whether the user gave it as a picture, so that it is tried whatever its name."""
 
 
 @dataclass
@@ -32,7 +23,7 @@ class FolderChanges:
 
     library: Library
     space: str | None
-    """The one that the library is moving to, if it is."""
+    """The one that the library is switching to, if it is."""
     progress: JobProgress
     rules: Rules
     busy: Collection[str] = ()
@@ -62,20 +53,23 @@ class FolderChanges:
                 self._compare(path, listing)
                 stack += sorted(listing.directories, reverse=True)
         passed_by = [
-            it for it in self.apart if it in unseen and self.rules.skips_on_the_way(root, it)
+            folder
+            for folder in self.apart
+            if folder in unseen and self.rules.skips_on_the_way(root, folder)
         ]
         for path, known in sorted(unseen.items()):
             if self.is_offline(path) or any(map(Path(path).is_relative_to, passed_by)):
                 continue
-            if known.mount and not self.rules.skips_on_the_way(
-                root, path
-            ):  # Desktops remove a disk's mount point when it is unplugged.
+            # Desktops remove a disk's mount point when it is unplugged.
+            if known.mount and not self.rules.skips_on_the_way(root, path):
                 self._mark_offline(path)
             else:
                 self.gone_directories.append(path)
-                self.gone_files += [it.path for it in self._known_files(path).values() if it.stamp]
+                self._mark_gone(
+                    [file.path for file in self._known_files(path).values() if file.stamp]
+                )
 
-    def pending(self) -> Iterator[Pending]:
+    def incoming(self) -> Iterator[IncomingFile]:
         """The files to take in, listed afresh a directory at a time."""
         for path in self._with_work:
             try:
@@ -83,7 +77,7 @@ class FolderChanges:
             except OSError:
                 self._mark_offline(path)
             else:
-                pending = _pending(listing, self._known_files(path))
+                pending = _incoming(listing, self._known_files(path))
                 yield from (file for file in pending if file.path not in self.busy)
 
     @property
@@ -96,7 +90,7 @@ class FolderChanges:
 
     def _listed(self, path: str) -> Listing:
         """The user's patterns are for the user's folders, not for uploads."""
-        return list_directory(path, Rules() if self.library.originals.holds(path) else self.rules)
+        return list_directory(path, Rules() if self.library.store.is_upload(path) else self.rules)
 
     def _list(self, path: str, known: Directory | None) -> Listing | None:
         try:
@@ -109,9 +103,7 @@ class FolderChanges:
             self._mark_offline(path)
             return None
         if listing.identity != known:
-            with self.library.catalog.read() as db:
-                unmounted = listing.empty and has_files_under(db, path)
-            if unmounted:
+            if is_stand_in(self.library, path, known, listing.identity):
                 self._mark_offline(path)
                 return None
             self.new_directories[path] = listing.identity
@@ -119,7 +111,7 @@ class FolderChanges:
 
     def _compare(self, path: str, listing: Listing) -> None:
         known = self._known_files(path)
-        pending = {file.path for file in _pending(listing, known)}
+        pending = {file.path for file in _incoming(listing, known)}
         if ready := len(pending.difference(self.busy)):
             self._with_work.append(path)
         self.progress.expect(ready)
@@ -127,13 +119,14 @@ class FolderChanges:
         self.progress.failed += [
             Failure(printable(p), why) for p, why in listing.unreadable.items()
         ]
+        unlisted = []
         for record in known.values():
             if not record.stamp:
                 continue  # Imported: offline until a scan finds it, here or elsewhere.
             if record.path in listing.unreadable:
                 self.gone_offline += [record.path] if record.online else []
             elif record.path not in listing.stamps:
-                self.gone_files.append(record.path)
+                unlisted.append(record.path)
             elif record.path in pending:
                 continue
             elif record.failure:
@@ -143,6 +136,14 @@ class FolderChanges:
             else:
                 self.unchanged += 1
                 self.back_online += [] if record.online else [record.path]
+        self._mark_gone(unlisted)
+
+    def _mark_gone(self, paths: list[str]) -> None:
+        """A manifest may name a file that scans pass over. That one stays while it exists."""
+        if paths:
+            with self.library.catalog.read() as db:
+                named = set(filter(os.path.isfile, named_by_items(db, paths)))
+            self.gone_files += [path for path in paths if path not in named]
 
     def _mark_offline(self, path: str) -> None:
         self.offline.append(path)
@@ -163,18 +164,14 @@ def outermost(paths: Iterable[str]) -> list[str]:
     return kept
 
 
-def stamps_of(sidecars: Mapping[str, str]) -> str | None:
-    return " ".join(sidecars.values()) or None
-
-
-def _pending(listing: Listing, known: dict[str, Known]) -> Iterator[Pending]:
+def _incoming(listing: Listing, known: dict[str, Known]) -> Iterator[IncomingFile]:
     for path, stamp in sorted(listing.stamps.items()):
-        sidecars, it = listing.sidecars.get(path, {}), known.get(path)
-        if it is None:
-            yield Pending(path, None, sidecars)
+        sidecars, record = listing.sidecars.get(path, {}), known.get(path)
+        if record is None:
+            yield IncomingFile(path, None, sidecars)
         elif (
-            it.stamp != stamp
-            or it.sidecars != (stamps_of(sidecars) if sidecars else None)
-            or not (it.embedded if it.photo_id else it.decoder == decoder_version())
+            record.stamp != stamp
+            or record.sidecars != (stamps_of(sidecars) if sidecars else None)
+            or not (record.embedded if record.photo_id else record.decoder == decoder_version())
         ):
-            yield Pending(path, it.photo_id if it.stamp else None, sidecars)
+            yield IncomingFile(path, record.photo_id if record.stamp else None, sidecars)

@@ -1,34 +1,41 @@
-"""Takes files in: hash, decode, embed, and commit in small batches.
+"""The one loop that takes files in: hash, decode, embed, and commit in small batches.
 
 Each file goes through its steps on one thread. Hashing and the model release the interpreter, and
-decoding is in other processes, so a few threads for each core keep all cores busy.
+decoding is in other processes, so a few threads for each core keep all cores busy. What becomes
+of a file once it is read is up to the caller's destination.
 """
 
 import itertools
 import os
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from indexer.catalog.files import FileRecord, store_files
-from indexer.catalog.photos import with_facts
-from indexer.catalog.vectors import vector_of
+from sqlalchemy import Connection
+
+from indexer.analysers.results import store_readings
+from indexer.catalog.database import state_of
+from indexer.catalog.files import FileRecord
+from indexer.catalog.photos import look_alikes, with_facts
+from indexer.catalog.vectors import store_vectors, vector_of
+from indexer.compute.backend import Backend, Reading, open_backend
+from indexer.encoders.protocol import Vectors
 from indexer.encoders.sources import Source
-from indexer.errors import UndecodableError
-from indexer.ingest.backend import Backend, LocalBackend, Reading
-from indexer.ingest.change_detection import Pending, stamps_of
-from indexer.ingest.contents import read_content, store_contents
-from indexer.jobs.progress import Failure, JobProgress
+from indexer.errors import DecoderFailedError, UnavailableError, UndecodableError
+from indexer.ingest.cleanup import remove_orphans
+from indexer.jobs.job_queue import forgive_crashes
+from indexer.jobs.progress import JobProgress
 from indexer.library import Library
 from indexer.media.decoder_pool import decoder_version
 from indexer.media.formats import is_photo_name, starts_like_a_photo
 from indexer.media.sidecars import hints_for
-from indexer.storage.item_pictures import THUMBNAIL_ONLY
+from indexer.storage.owned_files import THUMBNAIL_ONLY
 from indexer.system.fingerprints import stamp_of
 from indexer.system.open_files import is_open_for_writing
-from indexer.system.paths import printable
 
 _BATCH_SECONDS = 1.0
 _BATCH_FILES = 256
@@ -38,137 +45,199 @@ STALLED_SECONDS = 120.0
 
 
 @dataclass(frozen=True)
-class _Outcome:
-    file: Pending
+class IncomingFile:
+    path: str
+    held: str | None = None
+    """The photo that it held at the last scan."""
+    sidecars: Mapping[str, str] = field(default_factory=dict)
+    """Their stamps, by path."""
+    named: bool = False
+    """Whether the user gave it as a picture, so that it is tried whatever its name."""
+    may_grow: bool = False
+    """Whether to give a file that was written just now a moment to show that it is whole."""
+    photo_id: str | None = None
+    """If it is known already, so that the file need not be hashed."""
+    needs_thumbnail: bool = False
+    """Whether to decode it even if the library has its photo."""
+    context: Any = None
+    """For the destination."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    file: IncomingFile
     record: FileRecord | None = None
+    """What to remember of the file. None if nothing was learned."""
     failure: str | None = None
+    error: Exception | None = None
+    """The decoder's, if the failure is one."""
+    reading: Reading | None = None
+
+    @property
+    def photo_id(self) -> str | None:
+        return self.record.photo_id if self.record and not self.failure else None
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the bytes hold no picture. Any other failure may pass, and is tried again."""
+        return isinstance(self.error, UndecodableError)
+
+
+Destination = Callable[[Connection, Sequence[Outcome]], None]
+"""Stores a batch's files or items, in the transaction that stores their photos."""
 
 
 class Pipeline:
     def __init__(
-        self, library: Library, source: Source, progress: JobProgress, patient: bool = False
+        self, library: Library, backend: Backend, destination: Destination | None, own: bool = True
     ) -> None:
-        """`patient` gives a file that was written just now a moment to show that it is whole."""
-        self._patient = patient
-        self.skipped = 0
-        self.added = 0
-        self.unchanged = 0
+        """With no destination, only vectors are kept. `own`: the encoder is the library's."""
         self.embedded = 0
         self._library = library
-        self._source = source
-        self._progress = progress
+        self._backend = backend
+        self._destination = destination
+        self._own = own
         # Files with the same bytes take turns, so that the second finds the first one's work.
-        self._by_id = [threading.Lock() for _ in range(4096)]
+        self._locks = [threading.Lock() for _ in range(256)]
         self._uncommitted: dict[str, Reading] = {}
 
-    def take(self, files: Iterable[Pending]) -> None:
-        files = iter(files)
-        if (first := next(files, None)) is None:
-            return  # With nothing to do, the model is never loaded.
-        backend = self._backend()
-        threads = ThreadPoolExecutor(backend.width)
-        files = itertools.chain([first], files)
-        running: set[Future[_Outcome]] = set()
-        batch: list[_Outcome] = []
+    def run(self, files: Iterable[IncomingFile], progress: JobProgress) -> Generator[Outcome]:
+        """Gives each file's outcome once it is committed."""
+        files, width = iter(files), self._backend.width
+        threads = ThreadPoolExecutor(width)
+        running: set[Future[Outcome]] = set()
+        batch: list[Outcome] = []
         try:
-            self._library.use_if_none(self._source, backend.space)
             due = time.monotonic() + _BATCH_SECONDS
             while True:
-                more = itertools.islice(files, 2 * backend.width - len(running))
-                running |= {threads.submit(self._read, file, backend) for file in more}
+                more = itertools.islice(files, 2 * width - len(running))
+                running |= {threads.submit(self.read, file) for file in more}
                 if not running:
                     break
                 finished, running = wait(running, _BATCH_SECONDS, FIRST_COMPLETED)
                 batch += [task.result() for task in finished]
-                self._progress.advance(len(finished))
+                progress.advance(len(finished))
                 if batch and (len(batch) >= _BATCH_FILES or time.monotonic() >= due):
-                    self._commit(batch, backend.space)
+                    yield from self.commit(batch, progress.job_id)
                     batch, due = [], time.monotonic() + _BATCH_SECONDS
-            self._commit(batch, backend.space)
+            yield from self.commit(batch, progress.job_id)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-            backend.interrupt()
+            if running:
+                self._backend.interrupt()
             threads.shutdown()
-            backend.close()
 
-    def _backend(self) -> Backend:
-        library = self._library
-        if library.scheduler:
-            from indexer.ingest.dask_backend import DaskBackend
-
-            return DaskBackend(library.scheduler, self._source)
-        return LocalBackend.load(
-            self._source, library.model_cache, library.workers, self._progress.total
-        )
-
-    def _read(self, file: Pending, backend: Backend) -> _Outcome:
+    def read(self, file: IncomingFile) -> Outcome:
+        """All the work that needs no transaction."""
         try:
             status = os.stat(file.path)
-            if self._patient and 0 <= (age := time.time() - status.st_mtime) < STALLED_SECONDS:
+            if file.may_grow and 0 <= (age := time.time() - status.st_mtime) < STALLED_SECONDS:
                 time.sleep(max(0, _SETTLING_SECONDS - age))  # If it grows, its stamp will tell.
                 if is_open_for_writing(file.path):
-                    return _Outcome(file)
+                    return Outcome(file)
             record = FileRecord(file.path, stamp_of(status), sidecars=stamps_of(file.sidecars))
-            if file.held and self._library.pictures.is_thumbnail(file.path):
+            if file.held and self._library.store.is_thumbnail(file.path):
                 # All that another encoder can be shown of this photo.
-                self._uncommitted[file.held] = read_content(
-                    self._library, backend, file.path, file.held
-                )
-                return _Outcome(file, FileRecord(file.path, THUMBNAIL_ONLY, file.held))
+                return self._read_photo(file, FileRecord(file.path, THUMBNAIL_ONLY), file.held)
             if not (
                 file.named
                 or is_photo_name(file.path)
-                or self._library.originals.holds(file.path)
+                or self._library.store.is_upload(file.path)
                 or starts_like_a_photo(file.path)
             ):
-                return _Outcome(file, replace(record, decoder=decoder_version()))
-            photo_id = backend.identify(file.path)
-            with self._by_id[int(photo_id[:3], 16)]:
-                try:
-                    content = self._lacking(file.path, photo_id, backend)
-                except UndecodableError as error:
-                    record = replace(record, failure=str(error), decoder=decoder_version())
-                    return _Outcome(file, record, failure=str(error))
-                if stamp_of(os.stat(file.path)) != record.stamp:
-                    return _Outcome(file, failure="it changed while it was being read")
-                if content:
-                    self._uncommitted[photo_id] = content
+                return Outcome(file, replace(record, decoder=decoder_version()))
+            return self._read_photo(
+                file, record, file.photo_id or self._backend.identify(file.path)
+            )
         except OSError as error:
-            return _Outcome(file, failure=f"cannot be read: {error.strerror or error}")
-        hints = hints_for(file.path, list(file.sidecars)) or None
-        return _Outcome(file, replace(record, photo_id=photo_id, hints=hints))
+            return Outcome(file, failure=f"cannot be read: {error.strerror or error}")
 
-    def _lacking(self, path: str, photo_id: str, backend: Backend) -> Reading | None:
-        if photo_id in self._uncommitted:
-            return None
-        with self._library.catalog.read() as db:
-            whole = (
-                with_facts(db, [photo_id]) and vector_of(db, backend.space, photo_id) is not None
-            )
-        return None if whole else read_content(self._library, backend, path, photo_id)
-
-    def _commit(self, batch: list[_Outcome], space: str) -> None:
-        records = [outcome.record for outcome in batch if outcome.record]
-        ids = {record.photo_id for record in records if record.photo_id}
-        new = {photo_id: self._uncommitted[photo_id] for photo_id in ids & set(self._uncommitted)}
-        for photo_id, content in new.items():
-            self._library.thumbnails.put(photo_id, content.prepared.thumbnail)
-        with self._library.catalog.write() as db:
-            store_contents(db, space, new)
-            # An upload may have been deleted since it was read. That too happens in a transaction.
-            uploaded = self._library.keeps
-            store_files(
-                db, [it for it in records if not uploaded(it.path) or os.path.exists(it.path)]
-            )
-        for photo_id in new:
-            del self._uncommitted[photo_id]
-        self.embedded += sum(it.embedded for it in new.values())
-        for outcome in batch:
-            if outcome.failure:
-                self._progress.failed.append(Failure(printable(outcome.file.path), outcome.failure))
-            elif outcome.record is None or outcome.record.photo_id is None:
-                self.skipped += 1
-            elif outcome.record.photo_id == outcome.file.held:
-                self.unchanged += 1
+    def commit(self, batch: Sequence[Outcome], job_id: int = 0) -> list[Outcome]:
+        if not batch:
+            return []
+        library, space = self._library, self._backend.space
+        ids = {outcome.photo_id for outcome in batch if outcome.photo_id}
+        readings = {each: self._uncommitted[each] for each in ids if each in self._uncommitted}
+        gone: set[str] = set()
+        for photo_id, reading in readings.items() if self._destination else ():
+            library.thumbnails.put(photo_id, reading.prepared.thumbnail)
+        with library.catalog.write() as db:
+            if self._own and state_of(db).space != space:
+                raise UnavailableError("The library has just changed its encoder. Try again.")
+            store_vectors(db, space, {each: reading.vector for each, reading in readings.items()})
+            known = with_facts(db, list(ids))
+            if self._destination:
+                store_readings(db, space, readings, readings.keys() - known)
+                gone = ids - known - readings.keys()  # Deleted since they were found to be there.
+                self._destination(db, [each for each in batch if each.photo_id not in gone])
             else:
-                self.added += 1
+                store_readings(
+                    db, space, {each: readings[each] for each in known & {*readings}}, ()
+                )
+            if readings:
+                forgive_crashes(db, job_id)
+        for photo_id, reading in readings.items():
+            del self._uncommitted[photo_id]
+            self.embedded += reading.embedded
+        if self._destination:
+            remove_orphans(library, list(readings))  # Their write may have been overtaken.
+        again = [self.read(outcome.file) for outcome in batch if outcome.photo_id in gone]
+        return [each for each in batch if each.photo_id not in gone] + self.commit(again, job_id)
+
+    def _read_photo(self, file: IncomingFile, record: FileRecord, photo_id: str) -> Outcome:
+        with self._locks[int(photo_id[:2], 16)]:
+            try:
+                reading = self._uncommitted.get(photo_id) or self._missing_work(file, photo_id)
+            except (UndecodableError, DecoderFailedError) as error:
+                # Only a verdict on the bytes is final, and then only until the decoders change.
+                final = decoder_version() if isinstance(error, UndecodableError) else None
+                failed = replace(record, failure=str(error), decoder=final)
+                return Outcome(file, None if file.held == photo_id else failed, str(error), error)
+            if record.stamp not in (THUMBNAIL_ONLY, stamp_of(os.stat(file.path))):
+                return Outcome(file, failure="it changed while it was being read")
+            if reading:
+                self._uncommitted[photo_id] = reading
+        hints = hints_for(file.path, list(file.sidecars)) or None
+        return Outcome(file, replace(record, photo_id=photo_id, hints=hints), reading=reading)
+
+    def _missing_work(self, file: IncomingFile, photo_id: str) -> Reading | None:
+        """Runs the model only if neither the photo nor one that looks the same has a vector."""
+        with self._library.catalog.read() as db:
+            vector = vector_of(db, self._backend.space, photo_id)
+            has_facts = self._destination is None or with_facts(db, [photo_id])
+        if vector is None:
+            return self._backend.read(file.path, self._vector_of_look_alike)
+        if has_facts and not file.needs_thumbnail:
+            return None
+        return Reading(self._backend.prepare(file.path), vector, embedded=False)
+
+    def _vector_of_look_alike(self, look_id: str) -> Vectors | None:
+        with self._library.catalog.read() as db:
+            found = (vector_of(db, self._backend.space, each) for each in look_alikes(db, look_id))
+            return next((vector for vector in found if vector is not None), None)
+
+
+def ingest(
+    library: Library,
+    files: Iterable[IncomingFile],
+    destination: Destination | None,
+    progress: JobProgress,
+    other: Source | None = None,
+    on_outcome: Callable[[Outcome], object] = bool,
+    local: bool = False,
+) -> int:
+    """Run files through a pipeline with the library's encoder or an `other`, on the library's
+    cluster unless `local`. Returns how many the model ran on."""
+    files = iter(files)
+    if (first := next(files, None)) is None:
+        return 0  # With nothing to do, the model is never loaded.
+    with closing(open_backend(library, other, progress.total, local)) as backend:
+        pipeline = Pipeline(library, backend, destination, own=other is None)
+        with closing(pipeline.run(itertools.chain([first], files), progress)) as outcomes:
+            for outcome in outcomes:
+                on_outcome(outcome)
+        return pipeline.embedded
+
+
+def stamps_of(sidecars: Mapping[str, str]) -> str | None:
+    return " ".join(sidecars.values()) or None

@@ -1,4 +1,4 @@
-"""Taking turns at a library's long work, and holding the turn with a lease."""
+"""Which process runs a job. It holds a lease, which lapses if the process dies."""
 
 import logging
 import os
@@ -13,16 +13,30 @@ import psutil
 
 from indexer.catalog.database import Catalog
 from indexer.errors import UnavailableError
-from indexer.jobs.job_queue import Job, add_job, open_jobs, update_job
+from indexer.jobs.job_queue import Job, add_job, open_jobs, priority_of, update_job
 from indexer.jobs.progress import JobProgress, ProgressCallback
 
 log = logging.getLogger(__name__)
 
+MOST_CRASHES = 4
 
 _LEASE = 60.0
 _HEARTBEAT = 1.0
 _POLL = 0.2
 _FAILURES_KEPT = 1000
+_KEEPS_CRASHING = (
+    f"The job's process died {MOST_CRASHES} times in a row, with nothing stored in between. It may "
+    "lack memory: try fewer --workers. No file was lost, and the next full scan tries them again."
+)
+
+
+def request_job(catalog: Catalog, kind: str, request: dict[str, Any]) -> int:
+    """Queue a background job, unless the same one is waiting, and return its id."""
+    for job in live_jobs(catalog):
+        if job.background and (job.kind, job.request, job.state) == (kind, request, "queued"):
+            return job.id
+    with catalog.write(bookkeeping=True) as db:
+        return add_job(db, kind, request)
 
 
 @contextmanager
@@ -32,84 +46,126 @@ def run_as_job(
     request: Mapping[str, Any],
     on_progress: ProgressCallback | None = None,
 ) -> Iterator[JobProgress]:
-    """Queue a job for this process alone, wait for those before it, and hold it."""
-    with catalog.write() as db:
+    """Queue a job for this process alone, wait for those before it, and hold its lease."""
+    with catalog.write(bookkeeping=True) as db:
         job_id = add_job(db, kind, request, background=False, **_lease())
-    with hold(catalog, job_id, on_progress) as progress:
-        if not _start(catalog, job_id):
+    with holding_lease(catalog, job_id, on_progress) as progress:
+        if not _start_own_job(catalog, job_id):
             log.info("Another process is indexing this library. Waiting for it to finish.")
-            while not _start(catalog, job_id):
+            while not _start_own_job(catalog, job_id):
                 progress.advance(0)
                 time.sleep(_POLL)
         yield progress
 
 
-def take_background_job(catalog: Catalog) -> Job | None:
-    """Start the oldest background job, if no job is running and no command is waiting."""
-    jobs = live_jobs(catalog)
-    if jobs and all(job.background for job in jobs) and _start(catalog, jobs[0].id, unowned=True):
-        return jobs[0]
-    return None
+def next_background_job(jobs: list[Job], paused: str | None = None) -> Job | None:
+    """The most urgent one that may start now.
+
+    One job works at a time. `paused` is the kind of this process's own running job, which lets
+    more urgent ones pass.
+    """
+    if any(job.state == "running" and not (paused and job.owner == _owner()) for job in jobs):
+        return None
+    queued = [job for job in jobs if job.state == "queued"]
+    # A waiting command goes before the background jobs of its own priority.
+    ahead = [priority_of(paused)] if paused else []
+    ahead += [priority_of(job.kind) for job in queued if not job.background]
+    passing = [
+        job
+        for job in queued
+        if job.background and all(priority_of(job.kind) < other for other in ahead)
+    ]
+    return min(passing, key=lambda job: (priority_of(job.kind), job.id), default=None)
+
+
+def take_background_job(catalog: Catalog, paused: str | None = None) -> Job | None:
+    """Start the next background job in this process, if one may start."""
+    if next_background_job(live_jobs(catalog), paused) is None:
+        return None
+    with catalog.write(bookkeeping=True) as db:
+        if job := next_background_job(open_jobs(db), paused):
+            update_job(db, job.id, None, state="running", **_lease())
+        return job
 
 
 @contextmanager
-def hold(
+def holding_lease(
     catalog: Catalog, job_id: int, on_progress: ProgressCallback | None = None
 ) -> Iterator[JobProgress]:
     """Keep a job's lease while its work runs, and record how the work ended."""
     progress, owner, ended = JobProgress(job_id, on_progress), _owner(), threading.Event()
 
+    def failures() -> list[dict[str, str]]:
+        return [vars(failure) for failure in progress.failed[:_FAILURES_KEPT]]
+
     def save(**values: Any) -> None:
         # On a full disk the lease lapses, and the work's own error says why.
-        with suppress(UnavailableError), catalog.write() as db:
-            counts = {
-                "done": progress.done,
-                "total": progress.total,
-                "lease": time.time() + _LEASE,
-            }
+        with suppress(UnavailableError), catalog.write(bookkeeping=True) as db:
+            counts = {"done": progress.done, "total": progress.total, "lease": time.time() + _LEASE}
             progress.lost |= not update_job(db, job_id, owner, **counts | values)
 
     def beat() -> None:
         saved = 0
         while not ended.wait(_HEARTBEAT):
             done = progress.done  # First, so that no step is counted before its failure is listed.
-            failed = [vars(failure) for failure in progress.failed[:_FAILURES_KEPT]]
+            failed = failures()
             save(done=done, **({"failed": failed} if len(failed) != saved else {}))
             saved = len(failed)
 
     heart = threading.Thread(target=beat, daemon=True)
     heart.start()
-    outcome: dict[str, Any] = {"state": "cancelled"}
+    ending: dict[str, Any] = {}
     try:
         yield progress
-        outcome = {"state": "done"}
+        ending = {"state": "done"}
     except Exception as error:
-        outcome = {"state": "failed", "error": str(error)}
+        ending = {"state": "failed", "error": str(error)}
         raise
     finally:
         ended.set()
         heart.join()
-        save(failed=[vars(failure) for failure in progress.failed[:_FAILURES_KEPT]], **outcome)
+        if ending:
+            save(failed=failures(), **ending)
+        else:  # Ctrl-C.
+            with suppress(UnavailableError):
+                release_jobs(catalog, os.getpid(), job_id)
 
 
-def others_are_waiting(catalog: Catalog) -> bool:
-    return any(job.state == "queued" for job in live_jobs(catalog))
+def release_jobs(catalog: Catalog, pid: int, only: int | None = None) -> None:
+    """For a process of this machine that is being stopped on purpose, which is no crash."""
+    with catalog.write(bookkeeping=True) as db:
+        for job in open_jobs(db):
+            if job.owner == _owner(pid) and only in (None, job.id):
+                update_job(db, job.id, job.owner, **_released(job))
+
+
+def command_is_waiting(catalog: Catalog) -> bool:
+    return any(job.state == "queued" and not job.background for job in live_jobs(catalog))
 
 
 def live_jobs(catalog: Catalog) -> list[Job]:
     """Open jobs. Those whose process has died are queued again, or ended if they were its own."""
     with catalog.read() as db:
         jobs = open_jobs(db)
-    if not any(map(_abandoned, jobs)):
+    if not any(map(_is_abandoned, jobs)):
         return jobs
-    with catalog.write() as db:
-        for job in filter(_abandoned, open_jobs(db)):
-            state = "queued" if job.background else "cancelled"
-            update_job(db, job.id, job.owner, state=state, owner=None, lease=None)
+    with catalog.write(bookkeeping=True) as db:
+        abandoned = sorted(
+            filter(_is_abandoned, open_jobs(db)), key=lambda job: priority_of(job.kind)
+        )
+        blamed = set()
+        for job in abandoned:
+            values = _released(job)
+            if job.background and job.owner not in blamed:  # Its process's other jobs were paused.
+                blamed.add(job.owner)
+                values["crashes"] = job.crashes + 1
+                if values["crashes"] >= MOST_CRASHES:
+                    values |= {"state": "failed", "error": _KEEPS_CRASHING}
+            update_job(db, job.id, job.owner, **values)
         return open_jobs(db)
 
 
-def _start(catalog: Catalog, job_id: int, unowned: bool = False) -> bool:
+def _start_own_job(catalog: Catalog, job_id: int) -> bool:
     def may_start(jobs: list[Job]) -> bool:
         # A queued background job holds nobody up: there may be no server to run it.
         return not any(
@@ -118,22 +174,25 @@ def _start(catalog: Catalog, job_id: int, unowned: bool = False) -> bool:
 
     if not may_start(live_jobs(catalog)):
         return False
-    with catalog.write() as db:
-        held_by = None if unowned else _owner()
+    with catalog.write(bookkeeping=True) as db:
         return may_start(open_jobs(db)) and update_job(
-            db, job_id, held_by, state="running", **_lease()
+            db, job_id, _owner(), state="running", **_lease()
         )
 
 
-def _owner() -> str:
-    return f"{socket.gethostname()}:{os.getpid()}"
+def _owner(pid: int | None = None) -> str:
+    return f"{socket.gethostname()}:{pid or os.getpid()}"
 
 
 def _lease() -> dict[str, Any]:
     return {"owner": _owner(), "lease": time.time() + _LEASE}
 
 
-def _abandoned(job: Job) -> bool:
+def _released(job: Job) -> dict[str, Any]:
+    return {"state": "queued" if job.background else "cancelled", "owner": None, "lease": None}
+
+
+def _is_abandoned(job: Job) -> bool:
     if job.owner is None or job.lease is None:
         return False
     host, _, pid = job.owner.rpartition(":")
@@ -143,12 +202,3 @@ def _abandoned(job: Job) -> bool:
         return host == socket.gethostname() and psutil.Process(int(pid)).status() == "zombie"
     except psutil.NoSuchProcess:
         return True
-
-
-def request_job(catalog: Catalog, kind: str, request: dict[str, Any]) -> int:
-    """Queue a job, unless the same one is waiting, and return its id."""
-    for job in live_jobs(catalog):
-        if job.background and (job.kind, job.request, job.state) == (kind, request, "queued"):
-            return job.id
-    with catalog.write() as db:
-        return add_job(db, kind, request)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from indexer.errors import LikenessError
 
 ProgressCallback = Callable[[int, int], None]
-"""Is told how many steps are done, and of how many."""
+"""Gets the number of steps done, and the total."""
 
 
 class CancelledError(LikenessError):
@@ -20,14 +20,16 @@ class Failure:
 
 
 class JobProgress:
-    """The running job's progress. A heartbeat copies it to the catalog."""
+    """A heartbeat copies it to the catalog. Work that is no job has the id 0."""
 
-    def __init__(self, job_id: int, on_progress: ProgressCallback | None) -> None:
+    def __init__(self, job_id: int = 0, on_progress: ProgressCallback | None = None) -> None:
         self.job_id = job_id
         self.done = 0
         self.total = 0
         self.failed: list[Failure] = []
         self.lost = False
+        self.between_steps: Callable[[], None] | None = None
+        """Lets more urgent jobs run."""
         self._on_progress = on_progress
 
     def expect(self, steps: int) -> None:
@@ -35,9 +37,11 @@ class JobProgress:
         self.advance(0)
 
     def advance(self, steps: int = 1) -> None:
-        """Count steps done. Raises CancelledError if the work should stop."""
+        """Count steps done, outside any transaction. Raises CancelledError if work should stop."""
         self.done += steps
         if self._on_progress:
             self._on_progress(self.done, self.total)
+        if self.between_steps:
+            self.between_steps()
         if self.lost:
             raise CancelledError("The job was cancelled. What it had finished is kept.")

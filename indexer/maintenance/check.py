@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from indexer.catalog.analysis_queue import resume
 from indexer.catalog.database import chunks, state_of
 from indexer.catalog.engines import is_postgresql
 from indexer.catalog.entries import rebuild_entries
@@ -15,9 +16,9 @@ from indexer.catalog.photos import photos_by_id
 from indexer.catalog.vectors import count_lacking, last_key, refresh_live, vectors_in
 from indexer.encoders.loading import load_encoder
 from indexer.errors import LikenessError, NotFoundError
+from indexer.ingest.cleanup import remove_orphans
 from indexer.jobs.progress import JobProgress
 from indexer.library import Library
-from indexer.storage.cleanup import remove_orphans
 from indexer.system.fingerprints import photo_id_of
 from indexer.system.paths import printable
 
@@ -37,16 +38,16 @@ def check(library: Library, progress: JobProgress) -> Findings:
             if is_postgresql(db)
             else db.exec_driver_sql("PRAGMA integrity_check").scalars().all()
         )
-        if damage := [it for it in report if it != "ok"]:
+        if damage := [line for line in report if line != "ok"]:
             return Findings(problems=[f"The catalog is damaged ({damage[0]}). Restore a backup."])
         paths = all_photo_paths(db)
     ids = sorted(set(paths.values()))
     findings = Findings(len(ids), problems=_check_vectors(library))
-    uploads = list(filter(library.keeps, paths))
+    uploads = list(filter(library.store.owns, paths))
     progress.expect(len(ids) + len(uploads))
     for path in uploads:
         if not os.path.isfile(path) or not (
-            library.pictures.is_thumbnail(path) or photo_id_of(path) == paths[path]
+            library.store.is_thumbnail(path) or photo_id_of(path) == paths[path]
         ):
             findings.problems.append(
                 f"The upload {printable(path)} is missing or damaged. Restore it."
@@ -57,12 +58,14 @@ def check(library: Library, progress: JobProgress) -> Findings:
             with library.catalog.write() as db:
                 refresh_live(db, chunk)
                 rebuild_entries(db, chunk)
-                online = [it.id for it in photos_by_id(db, chunk).values() if it.online]
+                online = [photo.id for photo in photos_by_id(db, chunk).values() if photo.online]
             findings.thumbnails_rebuilt += sum(
-                threads.map(lambda it: _rebuilt(library, it), online)
+                threads.map(lambda photo_id: _rebuilt(library, photo_id), online)
             )
             progress.advance(len(chunk))
     remove_orphans(library)
+    with library.catalog.write() as db:
+        resume(db, "failed")  # Analysers get another try at the photos that they gave up.
     if not findings.problems:
         library.rebuild_index()
     return findings
@@ -79,8 +82,8 @@ def _check_vectors(library: Library) -> list[str]:
             return [str(error)]
         try:
             parts = (
-                vectors_in(db, space, range(it, it + 8192))
-                for it in range(0, last_key(db) + 1, 8192)
+                vectors_in(db, space, range(start, start + 8192))
+                for start in range(0, last_key(db) + 1, 8192)
             )
             whole = all(
                 stored.shape[1] == encoder.dimensions
@@ -98,7 +101,7 @@ def _check_vectors(library: Library) -> list[str]:
 
 
 def _rebuilt(library: Library, photo_id: str) -> bool:
-    if not (library.thumbnails.get(photo_id) or library.pictures.thumbnail_path(photo_id).exists()):
+    if not (library.thumbnails.get(photo_id) or library.store.thumbnail_path(photo_id).exists()):
         with suppress(NotFoundError):  # Its file changed after the last scan, which is no damage.
             return bool(library.thumbnail(photo_id))
     return False

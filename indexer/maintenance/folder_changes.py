@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from indexer.catalog.folders import all_folders
+from indexer.catalog.folders import all_folders, offline_directories
 from indexer.catalog.subtrees import forget_under, repoint
 from indexer.errors import LikenessError
+from indexer.ingest.cleanup import remove_orphans
 from indexer.ingest.watched_folders import folder_to_add
 from indexer.library import Library
-from indexer.storage.cleanup import remove_orphans
 from indexer.system.paths import printable
 
 
@@ -33,12 +33,17 @@ def move_folder(library: Library, old: Path, new: Path) -> str:
 
 
 def _known(library: Library, folder: Path) -> tuple[str, list[str]]:
-    """One of the library's folders, and its others."""
+    """One of the library's folders or offline directories, and the folders to spare."""
     with library.catalog.read() as db:
-        known = [it.path for it in all_folders(db)]
+        known = [folder.path for folder in all_folders(db)]
+        offline = offline_directories(db)
     for path in (os.path.abspath(folder.expanduser()), os.path.realpath(folder.expanduser())):
-        if path in known:
-            return path, [it for it in known if it != path]
+        if path in known or path in offline:
+            return path, [
+                other
+                for other in known
+                if not Path(path).is_relative_to(other) or (other != path and path in known)
+            ]
     raise LikenessError(
         f"{printable(str(folder))} is not one of the folders that `likeness status` lists."
     )

@@ -1,23 +1,31 @@
 """Deletes uploads, and hides and restores the photos in users' folders."""
 
-from indexer.catalog.duplicate_pairs import forget_comparisons
-from indexer.catalog.files import files_of, remove_files
+from indexer.analysers.duplicates.analyser import DuplicatesAnalyser
+from indexer.catalog.files import remove_files
 from indexer.catalog.hidden import hidden_ids, set_hidden
 from indexer.errors import NotFoundError
+from indexer.ingest.cleanup import remove_orphans
 from indexer.library import Library
-from indexer.storage.cleanup import remove_orphans
 
 
 def delete_photo(library: Library, photo_id: str) -> None:
-    """An upload is removed. A photo in a user's folder is only hidden."""
+    """Remove the upload with these bytes, be it queued, failed or indexed. Other files with the
+    same bytes stay in view. If there is no upload, hide the photo."""
+    with library.catalog.write() as db:
+        if upload := library.store.find_upload(photo_id):
+            remove_files(db, [upload])
+            library.store.remove([upload])
+    if upload:
+        remove_orphans(library, [photo_id])
+    else:
+        hide_photo(library, photo_id)
+
+
+def hide_photo(library: Library, photo_id: str) -> None:
     library.photo(photo_id)
     with library.catalog.write() as db:
-        library.originals.remove(photo_id)
-        paths = [record.path for record in files_of(db, photo_id)]
-        remove_files(db, uploads := list(filter(library.originals.holds, paths)))
-        set_hidden(db, photo_id, len(uploads) < len(paths))
-        forget_comparisons(db, [photo_id])
-    remove_orphans(library, [photo_id])
+        set_hidden(db, photo_id, True)
+        DuplicatesAnalyser().compare_again(db, photo_id)
 
 
 def restore_photo(library: Library, photo_id: str) -> None:

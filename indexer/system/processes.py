@@ -4,8 +4,14 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor, wait
+from multiprocessing.process import BaseProcess
+from typing import TypeVar
 
 import pebble
+
+T = TypeVar("T")
 
 # A forked child would inherit FAISS, the model's threads and open database connections.
 SPAWN = multiprocessing.get_context("spawn")
@@ -22,6 +28,65 @@ def follow_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=exit_after_parent, daemon=True).start()
+
+
+class ChildDiedError(Exception):
+    """A child process ended before it answered: it crashed, or was killed."""
+
+
+class ChildTimeoutError(Exception):
+    """A child process did not answer within its time limit, and was killed."""
+
+
+class ChildProcess:
+    """Runs functions in one process, which starts on first use and again after it has died."""
+
+    def __init__(self) -> None:
+        self._executor: ProcessPoolExecutor | None = None
+        self._process: BaseProcess | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def run(
+        self, function: Callable[..., T], *arguments: object, time_limit: float | None = None
+    ) -> T:
+        executor = None
+        try:
+            with self._lock:
+                if self._closed:
+                    raise CancelledError
+                if self._process and not self._process.is_alive():
+                    self._stop()
+                executor = self._executor = self._executor or ProcessPoolExecutor(
+                    1, SPAWN, follow_parent
+                )
+                if self._process is None:
+                    pid = executor.submit(os.getpid).result()
+                    children = multiprocessing.active_children()
+                    self._process = next((child for child in children if child.pid == pid), None)
+                task = executor.submit(function, *arguments)
+            if wait([task], time_limit).done:
+                return task.result()
+            error: Exception = ChildTimeoutError()
+        except BrokenExecutor:
+            error = ChildDiedError()
+        with self._lock:
+            if self._executor is executor:
+                self._stop()
+        raise error
+
+    def close(self) -> None:
+        """End the process at once. A thread that is waiting in `run` gets an exception."""
+        with self._lock:
+            self._closed = True
+            self._stop()
+
+    def _stop(self) -> None:
+        if self._process:
+            self._process.kill()
+        if self._executor:
+            self._executor.shutdown()
+        self._executor = self._process = None
 
 
 def process_pool(workers: int) -> pebble.ProcessPool:

@@ -1,7 +1,10 @@
-"""Parts, analysers' states, job priorities, tokens, and plainer names for some columns."""
+"""Parts, the analysers' queue, pending items, tokens, and plainer names for some columns."""
+
+import json
+from contextlib import suppress
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 
 revision = "0003"
 down_revision = "0002"
@@ -19,8 +22,103 @@ _RENAMED = [
 def upgrade() -> None:
     for table, old, new in _RENAMED:
         op.execute(f"ALTER TABLE {table} RENAME COLUMN {old} TO {new}")
+    _add_analysers()
+    _extend_jobs()
+    _add_pending_items()
     _add_tokens()
     _extend_entries()
+
+
+def _add_analysers() -> None:
+    op.add_column("library", sa.Column("analyser_versions", sa.JSON(none_as_null=True)))
+    op.add_column("library", sa.Column("database_id", sa.Text()))
+    op.add_column(
+        "directories", sa.Column("offline", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
+    op.create_table(
+        "analysis_queue",
+        sa.Column("analyser", sa.Text(), primary_key=True),
+        sa.Column("photo_id", sa.String(length=64), primary_key=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("failure", sa.Text()),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_analysis_next", "analysis_queue", ["state", "analyser", "position"])
+    op.create_table(
+        "parts",
+        sa.Column("photo_id", sa.String(length=64), primary_key=True),
+        sa.Column("analyser", sa.Text(), primary_key=True),
+        sa.Column("space", sa.Text(), primary_key=True),
+        sa.Column("times", sa.LargeBinary()),
+        sa.Column("boxes", sa.LargeBinary()),
+        sa.Column("texts", sa.JSON(none_as_null=True)),
+        sa.Column("scales", sa.LargeBinary()),
+        sa.Column("vectors", sa.LargeBinary()),
+    )
+    # Earlier versions listed a candidate as compared even if it had been offline. Without the
+    # list, every pair that has no verdict is compared again.
+    op.execute(
+        "DELETE FROM candidates WHERE NOT EXISTS (SELECT 1 FROM verdicts WHERE "
+        "(first_id = photo_id AND second_id = other_id) OR "
+        "(first_id = other_id AND second_id = photo_id))"
+    )
+
+
+_JOBS = sa.table(
+    "jobs",
+    *(sa.column(name) for name in ("id", "kind", "state", "done")),
+    *(sa.column(name, sa.JSON()) for name in ("request", "failed", "outcomes")),
+)
+
+
+def _extend_jobs() -> None:
+    """Uploads and batches had only a count and a list of failures. They get an outcome each."""
+    op.add_column("jobs", sa.Column("crashes", sa.Integer(), nullable=False, server_default="0"))
+    op.add_column("jobs", sa.Column("outcomes", sa.JSON(), nullable=False, server_default="{}"))
+    op.execute("UPDATE jobs SET kind = 'analysis' WHERE kind = 'grouping'")
+    db = op.get_bind()
+    for job in db.execute(sa.select(_JOBS).where(_JOBS.c.kind.in_(["upload", "items"]))).all():
+        reasons = {failure["path"]: failure["reason"] for failure in job.failed}
+        items = job.request.get("items", [])[: job.done]  # A batch went in order.
+        files = job.request.get("files", []) if job.state == "done" else []
+        outcomes = {item["key"]: reasons.get(item["key"]) for item in items}
+        outcomes |= {file["id"]: reasons.get(file["name"]) for file in files}
+        db.execute(_JOBS.update().where(_JOBS.c.id == job.id).values(outcomes=outcomes))
+
+
+def _add_pending_items() -> None:
+    """What open batches have still to write was in a file beside their pictures."""
+    table = op.create_table(
+        "pending_items",
+        sa.Column("key", sa.Text(), primary_key=True),
+        sa.Column("job_id", sa.Integer(), primary_key=True, index=True),
+        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("photo_id", sa.String(length=64), nullable=False),
+        sa.Column("metadata", sa.JSON(), nullable=False),
+        sa.Column("keep_original", sa.Boolean(), nullable=False),
+        sa.Column("rejected", sa.Boolean(), nullable=False),
+    )
+    incoming = context.config.attributes["directory"] / "items" / "incoming"
+    waiting = _JOBS.c.kind == "items", _JOBS.c.state.in_(["queued", "running"])
+    for job in op.get_bind().execute(sa.select(_JOBS).where(*waiting)).all():
+        batch = job.request["batch"]
+        with suppress(FileNotFoundError):  # A catalog that was restored without its files.
+            metadata = json.loads((incoming / batch / "metadata.json").read_bytes())
+            rows = [
+                {
+                    "key": item["key"],
+                    "job_id": job.id,
+                    "file": f"{batch}/{item['file']}",
+                    "photo_id": item["id"],
+                    "metadata": own,
+                    "keep_original": job.request["keep_original"],
+                    "rejected": False,
+                }
+                for item, own in zip(job.request["items"], metadata, strict=True)
+            ]
+            op.bulk_insert(table, rows[job.done :])
 
 
 def _add_tokens() -> None:

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from indexer.catalog.database import state_of
 from indexer.catalog.vectors import last_change
 from indexer.errors import LikenessError
-from indexer.jobs.leases import live_jobs
+from indexer.jobs.handlers import request_analysis
+from indexer.jobs.job_queue import recent_jobs
+from indexer.jobs.leases import live_jobs, next_background_job, release_jobs
 from indexer.library import Library
 from indexer.system.processes import SPAWN
 from service.background.watcher import Watcher
-from service.background.worker import group_new_photos, work
+from service.background.worker import work
 from service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -20,6 +22,7 @@ log = logging.getLogger(__name__)
 _POLL = 0.2
 _QUIET = 1.5
 _PAUSE_AFTER_FAILURE = 5
+_PAUSE_AFTER_CRASH = 1
 
 
 class Supervisor:
@@ -27,7 +30,11 @@ class Supervisor:
         self._library = library
         self._settings = settings
         self._watcher = Watcher(library, settings.watch, settings.rescan_minutes * 60)
-        self._grouped = self._changed = -1
+        self._photos_analysed = self._photos_seen = -1
+        with library.catalog.read() as db:
+            self._latest_analysis = max(
+                (job.id for job in recent_jobs(db, 1, kind="analysis")), default=0
+            )
         self._changed_at = 0.0
         self._stopping = threading.Event()
         self._threads = [
@@ -57,29 +64,38 @@ class Supervisor:
                 log.error("%s", error, exc_info=not isinstance(error, LikenessError | OSError))
                 self._stopping.wait(_PAUSE_AFTER_FAILURE)
 
-    def _group_when_quiet(self) -> None:
+    def _analyse_when_quiet(self) -> None:
         """Photos may come from another process, or as items: not in the midst of those."""
         with self._library.catalog.read() as db:
             space = state_of(db).space
-            changed = hash((space, last_change(db, space)))
-        if changed != self._changed:
-            self._changed, self._changed_at = changed, time.monotonic()
-        if changed != self._grouped and time.monotonic() - self._changed_at > _QUIET:
-            group_new_photos(self._library)
-            self._grouped = changed
+            photos = hash((space, last_change(db, space)))
+            latest = recent_jobs(db, 1, kind="analysis")
+        if photos != self._photos_seen:
+            self._photos_seen, self._changed_at = photos, time.monotonic()
+        if latest and latest[0].id != self._latest_analysis:
+            # One that the user has just stopped stays stopped, until photos change again.
+            if latest[0].state == "cancelled":
+                self._photos_analysed = photos
+            self._latest_analysis = latest[0].id
+        if photos != self._photos_analysed and time.monotonic() - self._changed_at > _QUIET:
+            request_analysis(self._library)
+            self._photos_analysed = photos
 
     def _run_what_waits(self) -> None:
-        library = self._library
-        if not (jobs := live_jobs(library.catalog)):
-            self._group_when_quiet()
+        catalog = self._library.catalog
+        if not (jobs := live_jobs(catalog)):
+            self._analyse_when_quiet()
             return
-        if not all(job.background and job.state == "queued" for job in jobs):
+        if next_background_job(jobs) is None:
             return
         worker = SPAWN.Process(target=work, args=[self._settings])
         worker.start()
         while worker.is_alive():
             if self._stopping.is_set():
                 worker.kill()
+                worker.join()
+                release_jobs(catalog, worker.pid or 0)
             worker.join(_POLL)
         if worker.exitcode and not self._stopping.is_set():
-            raise LikenessError(f"The indexing process ended with code {worker.exitcode}.")
+            log.error("The indexing process ended with code %d.", worker.exitcode)
+            self._stopping.wait(_PAUSE_AFTER_CRASH)

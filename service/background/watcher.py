@@ -12,8 +12,10 @@ from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 from indexer.catalog.folders import all_folders
+from indexer.ingest.items.batches import leftover_items
 from indexer.ingest.pipeline import STALLED_SECONDS
-from indexer.ingest.scan import has_news, rules_of
+from indexer.ingest.scan import has_news
+from indexer.ingest.watched_folders import rules_of
 from indexer.jobs.leases import request_job
 from indexer.library import Library
 from indexer.system.paths import printable
@@ -91,7 +93,9 @@ class Watcher(events.FileSystemEventHandler):
         with self._lock:
             unclosed = sorted(self._writing)
         busy = list(filter(_last_change_was_a_write, unclosed))
-        if has_news(self._library, roots, busy):
+        with self._library.catalog.read() as db:
+            to_retry = not roots and leftover_items(db)
+        if to_retry or has_news(self._library, roots, busy):
             request_job(
                 self._library.catalog, "scan", {"roots": roots, **({"busy": busy} if busy else {})}
             )

@@ -7,7 +7,7 @@ import typer
 
 from indexer.errors import LikenessError
 from service.cli.filter_options import with_filters
-from service.cli.options import JsonOption, LibraryOption, job_with_progress, open_library
+from service.cli.options import JsonOption, LibraryOption, open_library
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -54,17 +54,12 @@ def duplicates(
 
 
 def _report(library: "Library", options: dict[str, Any], as_csv: bool, as_json: bool) -> str:
-    from indexer.analysers.duplicates.candidates import examine
-    from indexer.catalog.duplicate_pairs import count_unexamined
-    from service.console import plain
+    from indexer.jobs.index_run import catch_up
+    from service.console import plain, progress_bar
     from service.duplicates import report
 
     page = report.ReportPage(**options)
-    with library.catalog.read() as db:
-        pending = count_unexamined(db)
-    if pending:
-        with job_with_progress(library, "grouping", "Comparing") as progress:
-            examine(library, progress)
+    catch_up(library, ["facts", "duplicates"], progress_bar)
     if as_json:
         return report.report_page(library, page).model_dump_json()
     groups = list(report.all_groups(library, page))

@@ -17,7 +17,6 @@ from service.cli.options import (
     JsonOption,
     LibraryOption,
     WorkersOption,
-    job_with_progress,
     named_encoder,
     open_library,
     settings_with,
@@ -80,36 +79,26 @@ def index(
     directory: LibraryOption = None,
 ) -> None:
     """Add folders and bring them up to date. With none, all that the library has."""
-    from indexer.ingest.items.manifest_sync import sync_manifest
     from indexer.ingest.items.manifests import read_manifest
-    from indexer.ingest.scan import ScanReport, scan
-    from indexer.ingest.watched_folders import add_folders, set_excludes
-    from indexer.maintenance.encoder_switch import switch_encoder
+    from indexer.ingest.scan_report import summary_of
+    from indexer.jobs.index_run import IndexRequest, run_index
     from indexer.system.resources import lower_priority
-    from service.console import plain, summary_of
-    from service.monitoring.library_status import status_of
+    from service.console import plain, progress_bar
 
     start = time.monotonic()
     lower_priority()
-    listed = manifest and read_manifest(manifest)
+    listed = read_manifest(manifest) if manifest else None
     with open_library(directory, workers=workers, scheduler=scheduler) as library:
         source = named_encoder(encoder, dimensions)
-        roots = add_folders(library, folders or [], source)
-        set_excludes(library, exclude or [], include or [])
-        if not (roots or source or listed or (found := status_of(library)).folders or found.photos):
-            raise LikenessError("The library has no folders yet. Name one: likeness index FOLDER")
-        with job_with_progress(library, "scan", "Indexing") as progress:
-            report = ScanReport(failed=progress.failed)
-            if source:
-                report = switch_encoder(library, source, roots, progress)
-            elif roots or not listed:
-                report = scan(library, roots, progress)
-            if listed:
-                report += sync_manifest(library, listed, progress, remote_allowed=bool(source))
-            while report.embedded and library.compress_next_segment():
-                progress.advance(0)
+        request = IndexRequest(folders or [], listed, source, exclude or [], include or [])
+        report = run_index(library, request, progress_bar)
     summary = plain(summary_of(report, time.monotonic() - start))
     print(json.dumps(asdict(report)) if as_json else summary)
+    if listed and listed.every_row_failed:
+        raise LikenessError(
+            f"Every row of {manifest} failed. Its `file` column should hold the paths of pictures, "
+            "absolute or relative to the table."
+        )
 
 
 def status(as_json: JsonOption = False, directory: LibraryOption = None) -> None:
@@ -124,8 +113,11 @@ def status(as_json: JsonOption = False, directory: LibraryOption = None) -> None
         f"Photos   {found.photos:,} in {found.files:,} files",
         *([f"Items    {found.items:,}"] if found.items else []),
         f"Encoder  {found.encoder}",
-        *(f"Folder   {it.path}{'' if it.online else ' (offline)'}" for it in found.folders),
-        *(f"Exclude  {it}" for it in found.excludes),
-        *(f"Job      {it.kind}, {it.state}, {it.done:,} of {it.total:,}" for it in found.jobs),
+        *(f"Folder   {each.path}{'' if each.online else ' (offline)'}" for each in found.folders),
+        *(f"Offline  {path}" for path in found.offline_directories),
+        *([f"Failed   {found.failed_files:,} files"] if found.failed_files else []),
+        *(f"Pending  {name}: {count:,} photos" for name, count in found.pending.items() if count),
+        *(f"Exclude  {pattern}" for pattern in found.excludes),
+        *(f"Job      {job.kind}, {job.state}, {job.done:,} of {job.total:,}" for job in found.jobs),
     ]
     print(found.model_dump_json() if as_json else plain("\n".join(lines)))

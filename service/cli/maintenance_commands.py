@@ -47,8 +47,9 @@ def relocate(
 ) -> None:
     """Point a folder at its new location, and scan it there. Nothing is embedded again."""
     from indexer.ingest.scan import scan
+    from indexer.ingest.scan_report import summary_of
     from indexer.maintenance.folder_changes import move_folder
-    from service.console import plain, summary_of
+    from service.console import plain
 
     with (
         open_library(directory) as library,

@@ -11,8 +11,9 @@ from pydantic import BaseModel, Field
 
 from indexer.analysers.duplicates.pair_comparison import differences_of
 from indexer.analysers.duplicates.verdict import Difference
+from indexer.analysers.runner import pending_counts
 from indexer.catalog.database import state_of
-from indexer.catalog.duplicate_pairs import count_unexamined, pair_of, set_dismissed
+from indexer.catalog.duplicate_pairs import pair_of, set_dismissed
 from indexer.catalog.photos import Photo, photo_ids_with_several_files, photos_by_id
 from indexer.catalog.vectors import vector_of
 from indexer.errors import LikenessError
@@ -69,8 +70,7 @@ class Report(BaseModel):
 
 
 def report_page(library: Library, page: ReportPage) -> Report:
-    with library.catalog.read() as db:
-        pending = count_unexamined(db)
+    pending = pending_counts(library)["duplicates"]
     end = page.offset + page.k
     groups = list(itertools.islice(all_groups(library, page), page.offset, end + 1))
     more = len(groups) > page.k

@@ -8,12 +8,9 @@ from pydantic import Field, TypeAdapter
 
 from indexer.catalog.items import get_item
 from indexer.errors import LikenessError
-from indexer.ingest.backend import LocalBackend
 from indexer.ingest.items import writes
-from indexer.ingest.items.batches import Offer, drop_batch, keep_batch
+from indexer.ingest.items.batches import BatchItem, accept_batch
 from indexer.ingest.items.validation import check_key, check_metadata
-from indexer.ingest.watched_folders import check_remote_allowed
-from indexer.jobs.job_queue import add_job
 from indexer.library import Library
 from service.input_picture import InputPicture
 from service.monitoring.job_status import JobStatus, job_status
@@ -24,7 +21,7 @@ class StoredItem(ItemFacts):
     id: str | None = Field(description="Its photo's. Null while a manifest's file is gone.")
 
 
-class OfferedItem(Question):
+class ListedItem(Question):
     key: str
     file: str | None = Field(None, description="A file's name. Default: the file at this position.")
     metadata: dict[str, Any] = Field({})
@@ -32,7 +29,7 @@ class OfferedItem(Question):
 
 MOST_IN_A_BATCH = 1000
 
-_OFFERED = TypeAdapter(list[OfferedItem])
+_LISTED = TypeAdapter(list[ListedItem])
 
 
 def parse_metadata(text: str | bytes) -> Any:
@@ -46,12 +43,8 @@ def put(
     library: Library, key: str, picture: InputPicture, metadata: object, keep_original: bool
 ) -> StoredItem:
     key, checked = check_key(key), check_metadata(metadata)
-    source, encoder = library.source(), library.encoder()
-    check_remote_allowed(library, [str(library.pictures.directory)], source)
-    library.use_if_none(source, encoder.space)
-    backend = LocalBackend(encoder, library.decoders)
-    with picture.explained():
-        photo_id = writes.put_item(library, backend, key, picture.path, checked, keep_original)
+    with picture.explained(), open(picture.path, "rb") as stream:
+        photo_id = writes.put_item(library, key, (picture.path, stream), checked, keep_original)
     return StoredItem(key=key, id=photo_id, metadata=checked)
 
 
@@ -70,20 +63,11 @@ def put_many(
     library: Library, listed: str, files: Sequence[tuple[str, BinaryIO]], keep_original: bool
 ) -> JobStatus:
     """Checks them all, stores them durably, and queues the job that makes them searchable."""
-    offers = _offers(_OFFERED.validate_json(listed), files)
-    source = library.source()
-    check_remote_allowed(library, [str(library.pictures.directory)], source)
-    request = keep_batch(library, offers, keep_original)
-    try:
-        with library.catalog.write() as db:
-            job_id = add_job(db, "items", request, total=len(offers))
-    except LikenessError:
-        drop_batch(library, request)
-        raise
-    return job_status(library, job_id)
+    items = _with_files(_LISTED.validate_json(listed), files)
+    return job_status(library, accept_batch(library, items, keep_original))
 
 
-def _offers(items: list[OfferedItem], files: Sequence[tuple[str, BinaryIO]]) -> list[Offer]:
+def _with_files(items: list[ListedItem], files: Sequence[tuple[str, BinaryIO]]) -> list[BatchItem]:
     names = [name for name, _ in files]
     if not 0 < len(items) <= MOST_IN_A_BATCH:
         raise LikenessError(f"A batch has 1 to {MOST_IN_A_BATCH:,} items.")
@@ -92,9 +76,9 @@ def _offers(items: list[OfferedItem], files: Sequence[tuple[str, BinaryIO]]) -> 
             f"There are {len(items)} items and {len(files)} files. Send a file for each, in the "
             "same order, or name each item's `file`."
         )
-    offers: dict[str, Offer] = {}
+    batch: dict[str, BatchItem] = {}
     for position, item in enumerate(items):
-        if check_key(item.key) in offers:
+        if check_key(item.key) in batch:
             raise LikenessError(f"The key {item.key!r} is in the batch twice.")
         if item.file and names.count(item.file) != 1:
             raise LikenessError(f"{item.key!r} needs exactly one file to be named {item.file!r}.")
@@ -103,5 +87,5 @@ def _offers(items: list[OfferedItem], files: Sequence[tuple[str, BinaryIO]]) -> 
         except LikenessError as error:
             raise LikenessError(f"{item.key!r}: {error}") from None
         file = files[names.index(item.file) if item.file else position]
-        offers[item.key] = Offer(item.key, metadata, *file)
-    return list(offers.values())
+        batch[item.key] = BatchItem(item.key, metadata, *file)
+    return list(batch.values())

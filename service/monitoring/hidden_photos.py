@@ -15,5 +15,7 @@ class HiddenPhotos(BaseModel):
 def hidden_photos(library: Library, page: Page) -> HiddenPhotos:
     with library.catalog.read() as db:
         found = photos_by_id(db, hidden_ids(db), with_hidden=True)
-    shown = sorted(found.values(), key=lambda it: it.paths)[page.offset : page.offset + page.k]
+    shown = sorted(found.values(), key=lambda photo: photo.paths)[
+        page.offset : page.offset + page.k
+    ]
     return HiddenPhotos(photos=list(map(PhotoFacts.of, shown)))

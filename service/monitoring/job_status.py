@@ -1,21 +1,18 @@
-"""Asking for long work, following it and cancelling it."""
+"""Jobs as callers see them: asking for one, following it and cancelling it."""
 
 from collections.abc import Sequence
-from typing import BinaryIO
+from typing import Any, BinaryIO, Literal
 
 from pydantic import BaseModel, Field
 
-from indexer.catalog.files import failed_files, files_of
-from indexer.catalog.hidden import set_hidden
-from indexer.errors import LikenessError, NotFoundError, UnavailableError
-from indexer.ingest.items.batches import drop_batch
-from indexer.ingest.scan import directory_to_scan
-from indexer.ingest.watched_folders import check_remote_allowed
-from indexer.jobs.job_queue import Job, JobState, add_job, job_by_id, recent_jobs, update_job
+from indexer.errors import NotFoundError, UnavailableError
+from indexer.ingest.uploads import accept_uploads
+from indexer.ingest.watched_folders import directory_to_scan
+from indexer.jobs.cancellation import cancel_job
+from indexer.jobs.job_queue import Job, JobState, job_by_id, recent_jobs
 from indexer.jobs.leases import live_jobs, request_job
 from indexer.jobs.progress import Failure
 from indexer.library import Library
-from indexer.system.paths import printable
 from service.schemas import Page
 
 MOST_QUEUED = 200
@@ -24,18 +21,21 @@ MOST_QUEUED = 200
 class UploadedFile(BaseModel):
     name: str
     id: str
+    state: Literal["queued", "running", "added", "known", "failed", "cancelled"] = Field(
+        description="`known` if the library had the photo already."
+    )
 
 
 class ItemOutcome(BaseModel):
     key: str
-    state: JobState = Field(description="`done` once it is searchable.")
+    state: JobState = Field(description="`done` once it is searchable, or a later write won.")
     id: str | None = Field(description="Its photo's, once it is done.")
     reason: str | None = Field(description="Why it failed.")
 
 
 class JobStatus(BaseModel):
     id: int
-    kind: str = Field(examples=["scan", "upload", "items", "grouping"])
+    kind: str = Field(examples=["scan", "upload", "items", "analysis"])
     state: JobState
     done: int
     total: int = Field(description="Of a scan, the files that are new or changed.")
@@ -46,22 +46,24 @@ class JobStatus(BaseModel):
 
     @classmethod
     def of(cls, job: Job) -> "JobStatus":
-        reasons, items = {it["path"]: it["reason"] for it in job.failed}, []
-        for number, item in enumerate(job.request.get("items", [])):
-            reason = reasons.get(item["key"])
-            state = "failed" if reason else "done" if number < job.done else job.state
-            photo_id = item["id"] if state == "done" else None
-            items.append(ItemOutcome(key=item["key"], state=state, id=photo_id, reason=reason))
-        files = job.request.get("files", [])
-        return cls.model_validate({**vars(job), "files": files, "items": items})
+        files, items = job.request.get("files", []), job.request.get("items", [])
+        shown: dict[str, Any] = {
+            "files": [_uploaded_file(job, file) for file in files],
+            "items": [_item_outcome(job, item) for item in items],
+        }
+        # These two kinds record each outcome as it is committed, which outlasts a restart.
+        names = [(file["name"], file["id"]) for file in files]
+        names += [(item["key"], item["key"]) for item in items]
+        if names:
+            ended = [(name, job.outcomes[key]) for name, key in names if key in job.outcomes]
+            shown["failed"] = [Failure(name, reason) for name, reason in ended if reason]
+            shown["total"] = len(names)
+            shown["done"] = len(names if job.state == "done" else ended)
+        return cls.model_validate(vars(job) | shown)
 
 
 class Jobs(BaseModel):
     jobs: list[JobStatus] = Field(description="Newest first.")
-
-
-class Failures(BaseModel):
-    failed: list[Failure]
 
 
 def request_scan(library: Library, folder: str | None) -> JobStatus:
@@ -71,21 +73,7 @@ def request_scan(library: Library, folder: str | None) -> JobStatus:
 
 
 def upload(library: Library, files: Sequence[tuple[str, BinaryIO]]) -> JobStatus:
-    """Store the files durably, then queue the job that indexes them."""
-    source = library.source()
-    check_remote_allowed(library, [str(library.originals.directory)], source)
-    stored = [
-        {
-            "name": name.encode(errors="replace").decode(),
-            "id": library.originals.store(stream, name)[0],
-        }
-        for name, stream in files
-    ]
-    with library.catalog.write() as db:
-        for file in stored:
-            set_hidden(db, file["id"], False)
-        job_id = add_job(db, "upload", {"files": stored}, total=len(stored))
-    return job_status(library, job_id)
+    return job_status(library, accept_uploads(library, files))
 
 
 def check_room(library: Library) -> None:
@@ -96,7 +84,12 @@ def check_room(library: Library) -> None:
 
 
 def job_status(library: Library, job_id: int) -> JobStatus:
-    return JobStatus.of(_job(library, job_id))
+    live_jobs(library.catalog)  # Notices a job whose process has died.
+    with library.catalog.read() as db:
+        job = job_by_id(db, job_id) if 0 < job_id < 2**31 else None
+    if job is None:
+        raise NotFoundError(f"There is no job {job_id}. Only the last thousand are remembered.")
+    return JobStatus.of(job)
 
 
 def list_jobs(library: Library, page: Page) -> Jobs:
@@ -105,40 +98,27 @@ def list_jobs(library: Library, page: Page) -> Jobs:
         return Jobs(jobs=list(map(JobStatus.of, recent_jobs(db, page.k, page.offset))))
 
 
-def list_failures(library: Library, page: Page) -> Failures:
-    with library.catalog.read() as db:
-        found = failed_files(db, page.k, page.offset)
-    return Failures(failed=[Failure(printable(path), reason) for path, reason in found])
-
-
 def cancel(library: Library, job_id: int) -> JobStatus:
-    """What the job has finished stays. A cancelled upload's other files are dropped."""
-    job = _job(library, job_id)
-    with library.catalog.write() as db:
-        now = job_by_id(db, job_id) or job
-        stopped = update_job(db, job_id, now.owner, state="cancelled")
-    if not stopped and now.state != "cancelled":
-        raise LikenessError(f"Job {job_id} has ended already: it is {now.state}.")
-    if stopped:
-        drop_batch(library, job.request)
-        drop_unindexed(library, [file["id"] for file in job.request.get("files", [])], job_id)
+    job_status(library, job_id)
+    cancel_job(library, job_id)
     return job_status(library, job_id)
 
 
-def drop_unindexed(library: Library, photo_ids: Sequence[str], of_job: int) -> None:
-    """Remove uploads that did not become photos, unless another job is still to try them."""
-    others = [job for job in live_jobs(library.catalog) if job.id != of_job]
-    awaited = {file["id"] for job in others for file in job.request.get("files", [])}
-    with library.catalog.read() as db:
-        for photo_id in set(photo_ids) - awaited:
-            if not any(library.originals.holds(it.path) for it in files_of(db, photo_id)):
-                library.originals.remove(photo_id)
+def _state_of(job: Job, key: str) -> JobState:
+    if key in job.outcomes:
+        return "failed" if job.outcomes[key] else "done"
+    return "cancelled" if job.state == "done" else job.state  # Deleted before the job came to it.
 
 
-def _job(library: Library, job_id: int) -> Job:
-    live_jobs(library.catalog)
-    with library.catalog.read() as db:
-        job = job_by_id(db, job_id) if 0 < job_id < 2**31 else None
-    if job is None:
-        raise NotFoundError(f"There is no job {job_id}. Only the last thousand are remembered.")
-    return job
+def _uploaded_file(job: Job, file: dict[str, Any]) -> UploadedFile:
+    state = _state_of(job, file["id"])
+    stored: Literal["known", "added"] = "known" if file.get("known") else "added"
+    return UploadedFile(
+        name=file["name"], id=file["id"], state=stored if state == "done" else state
+    )
+
+
+def _item_outcome(job: Job, item: dict[str, Any]) -> ItemOutcome:
+    key, state = item["key"], _state_of(job, item["key"])
+    photo_id = item["id"] if state == "done" else None
+    return ItemOutcome(key=key, state=state, id=photo_id, reason=job.outcomes.get(key))

@@ -2,9 +2,10 @@
 
 from pydantic import BaseModel, Field
 
+from indexer.analysers.runner import pending_counts
 from indexer.catalog.database import state_of
 from indexer.catalog.files import count_failed_files
-from indexer.catalog.folders import all_folders
+from indexer.catalog.folders import all_folders, offline_directories
 from indexer.catalog.items import count_items
 from indexer.catalog.photos import count_photos_and_files
 from indexer.jobs.job_queue import JobState
@@ -32,14 +33,19 @@ class Status(BaseModel):
     items: int
     encoder: str
     folders: list[FolderStatus]
+    offline_directories: list[str] = Field(description="Inside folders that are online.")
     failed_files: int = Field(description="Files that could not be decoded.")
     excludes: list[str]
+    revision: int = Field(description="Rises whenever anything that a user sees has changed.")
+    pending: dict[str, int] = Field(description="Photos still to do, by analyser.")
     jobs: list[OpenJob] = Field(description="Work that is running or queued. Empty when idle.")
 
 
 def status_of(library: Library) -> Status:
     jobs = live_jobs(library.catalog)  # First, so that "idle" is never shown with old counts.
+    pending = pending_counts(library)
     with library.catalog.read() as db:
+        offline = offline_directories(db)
         photos, files = count_photos_and_files(db)
         items = count_items(db)
         folders, failed, state = all_folders(db), count_failed_files(db), state_of(db)
@@ -48,7 +54,14 @@ def status_of(library: Library) -> Status:
         files=files,
         items=items,
         encoder=library.source().name,
-        folders=[FolderStatus(path=printable(it.path), online=it.online) for it in folders],
+        folders=[
+            FolderStatus(path=printable(folder.path), online=folder.online) for folder in folders
+        ],
+        offline_directories=[
+            printable(path) for path in offline if all(path != folder.path for folder in folders)
+        ],
+        revision=state.revision,
+        pending=pending,
         failed_files=failed,
         excludes=list(state.excludes),
         jobs=[OpenJob.model_validate(job, from_attributes=True) for job in jobs],

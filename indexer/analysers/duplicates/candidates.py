@@ -1,7 +1,9 @@
-"""The background work: compares each new photo with its nearest ones, and stores the verdicts."""
+"""Compares photos with their nearest ones in the index."""
 
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
 
 from indexer.analysers.duplicates.pair_comparison import (
     Neighbours,
@@ -12,31 +14,25 @@ from indexer.analysers.duplicates.pair_comparison import (
 )
 from indexer.analysers.duplicates.verdict import Verdict
 from indexer.catalog import duplicate_pairs
-from indexer.catalog.database import chunks, state_of
+from indexer.catalog.database import state_of
 from indexer.catalog.duplicate_pairs import Pair, pair_of
 from indexer.catalog.photos import photos_by_id
 from indexer.catalog.vectors import vector_of
-from indexer.jobs.leases import others_are_waiting
-from indexer.jobs.progress import JobProgress
 from indexer.library import Library
 
-_BATCH = 24
 _REACH = 200  # How far down its own ranking a new photo looks for those whose candidate it is.
 
 
-def examine(library: Library, progress: JobProgress, give_way: bool = False) -> None:
-    """Examine photos until none is left or, with `give_way`, until another job is waiting."""
-    while True:
-        with library.catalog.read() as db:
-            waiting = duplicate_pairs.unexamined(db)
-        if not waiting:
-            return
-        progress.expect(len(waiting))
-        for batch in chunks(waiting, _BATCH):
-            _examine(library, batch)
-            progress.advance(len(batch))
-            if give_way and others_are_waiting(library.catalog):
-                return
+@dataclass(frozen=True)
+class Candidates:
+    scores: dict[str, float]
+    """The cosines of the photos within reach, of which it may have become a candidate."""
+    standing_out: dict[str, bool]
+    """Its own candidates that it has been compared with."""
+    floor: float
+    verdicts: dict[Pair, dict[str, Any]]
+    complete: bool
+    """False if a candidate could not be compared, because it is offline."""
 
 
 def judge_pairs(library: Library, pairs: Collection[Pair]) -> dict[Pair, Verdict]:
@@ -51,7 +47,7 @@ def judge_pairs(library: Library, pairs: Collection[Pair]) -> dict[Pair, Verdict
         return None if vector is None else subject_of(library, photos[photo_id], vector)
 
     with ThreadPoolExecutor(library.workers) as threads:
-        subjects = {key: it for key, it in zip(ids, threads.map(load, ids), strict=True) if it}
+        subjects = {key: one for key, one in zip(ids, threads.map(load, ids), strict=True) if one}
         tasks = {
             (a, b): threads.submit(verdict_of, library, subjects[a], subjects[b])
             for a, b in pairs
@@ -60,7 +56,8 @@ def judge_pairs(library: Library, pairs: Collection[Pair]) -> dict[Pair, Verdict
     return {pair: task.result() for pair, task in tasks.items()}
 
 
-def _examine(library: Library, batch: Sequence[str]) -> None:
+def find_candidates(library: Library, batch: Sequence[str]) -> dict[str, Candidates]:
+    """For those of the photos that have a vector."""
     with library.catalog.read() as db:
         space = state_of(db).space
         hits = {
@@ -72,12 +69,20 @@ def _examine(library: Library, batch: Sequence[str]) -> None:
     near = {photo_id: Neighbours.among(found, photo_id) for photo_id, found in hits.items()}
     pairs = {pair_of(photo_id, other) for photo_id in near for other in near[photo_id].scores}
     verdicts = judge_pairs(library, pairs - seen)
-    with library.catalog.write() as db:
-        related = {pair: as_row(it) for pair, it in verdicts.items() if it.kind != "unrelated"}
-        duplicate_pairs.store_verdicts(db, related)
-        for photo_id, it in near.items():
-            standing_out = {other: it.stands_out(other) for other in it.scores}
-            duplicate_pairs.store_candidates(db, photo_id, standing_out, it.floor)
-        for photo_id, found in hits.items():
-            scores = {hit.photo_id: hit.score for hit in found if hit.photo_id != photo_id}
-            duplicate_pairs.reopen_for(db, photo_id, scores)
+    compared, found = seen | verdicts.keys(), {}
+    for photo_id, neighbours in near.items():
+        own = {other: pair_of(photo_id, other) for other in neighbours.scores}
+        found[photo_id] = Candidates(
+            scores={hit.photo_id: hit.score for hit in hits[photo_id] if hit.photo_id != photo_id},
+            standing_out={
+                other: neighbours.stands_out(other) for other in own if own[other] in compared
+            },
+            floor=neighbours.floor,
+            verdicts={
+                pair: as_row(verdicts[pair])
+                for pair in own.values()
+                if pair in verdicts and verdicts[pair].kind != "unrelated"
+            },
+            complete=compared.issuperset(own.values()),
+        )
+    return found

@@ -1,85 +1,91 @@
-"""A batch of items: kept on disk when it arrives, and put one by one by a job."""
+"""A batch of items: kept on disk when it arrives, and stored by a job."""
 
-import io
-import json
-import secrets
-import shutil
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
-from indexer.errors import UndecodableError
-from indexer.ingest.backend import LocalBackend
-from indexer.ingest.items.writes import put_item
-from indexer.ingest.watched_folders import check_remote_allowed
-from indexer.jobs.progress import Failure, JobProgress
-from indexer.library import Library
-from indexer.media.formats import extension_of, is_photo_name
-from indexer.system.fingerprints import photo_id_of
+from sqlalchemy import Connection
 
-_METADATA = "metadata.json"
+from indexer.catalog.pending_items import (
+    PendingItem,
+    add_pending_items,
+    all_pending_items,
+    pending_writes_to,
+    update_pending_item,
+)
+from indexer.catalog.photos import Item
+from indexer.ingest.in_place import store_records
+from indexer.ingest.items.writes import ItemWriter, staged_file
+from indexer.ingest.pipeline import Outcome, ingest
+from indexer.jobs.job_queue import add_job, open_jobs, record_outcomes
+from indexer.jobs.progress import JobProgress
+from indexer.library import Library
 
 
 @dataclass(frozen=True)
-class Offer:
+class BatchItem:
     key: str
     metadata: dict[str, Any]
     name: str
     stream: BinaryIO
 
 
-def keep_batch(library: Library, offers: Sequence[Offer], keep_original: bool) -> dict[str, Any]:
-    """Returns the request for its job, once the batch would outlast a power failure."""
-    pictures, batch = library.pictures, secrets.token_hex(8)
-    items = []
-    try:
-        for number, offer in enumerate(offers):
-            name = f"{number}{extension_of(offer.name) if is_photo_name(offer.name) else ''}"
-            offer.stream.seek(0)
-            with pictures.drafted(offer.stream) as draft:
-                items.append({"key": offer.key, "id": photo_id_of(str(draft)), "file": name})
-                pictures.place(draft, pictures.incoming / batch / name)
-        described = json.dumps([offer.metadata for offer in offers]).encode()
-        with pictures.drafted(io.BytesIO(described)) as draft:
-            pictures.place(draft, pictures.incoming / batch / _METADATA)
-    except BaseException:
-        drop_batch(library, {"batch": batch})
-        raise
-    return {"batch": batch, "items": items, "keep_original": keep_original}
+def accept_batch(library: Library, items: Sequence[BatchItem], keep_original: bool) -> int:
+    """Returns the id of its job, once the batch would outlast a power failure."""
+    library.check_remote_allowed([str(library.store.items)], library.source())
+    pictures = ((item.name, item.stream) for item in items)
+    with library.store.staged(pictures, keep=True) as staged, library.catalog.write() as db:
+        pairs = list(zip(items, staged, strict=True))
+        listed = [{"key": item.key, "id": file.photo_id} for item, file in pairs]
+        job_id = add_job(db, "items", {"items": listed}, total=len(items))
+        pending = [
+            PendingItem(
+                job_id, item.key, file.path.name, file.photo_id, item.metadata, keep_original
+            )
+            for item, file in pairs
+        ]
+        add_pending_items(db, pending)
+    return job_id
 
 
-def put_batch(library: Library, request: dict[str, Any], progress: JobProgress) -> None:
-    """In order, so that the turn's count says which items are done."""
-    directory, items = library.pictures.incoming / request["batch"], request["items"]
-    progress.expect(len(items))
-    metadata = json.loads((directory / _METADATA).read_bytes())
-    source = library.source()
-    check_remote_allowed(library, [str(directory)], source)
-
-    def put(item: dict[str, str], about: dict[str, Any]) -> Failure | None:
-        file = str(directory / item["file"])
-        try:
-            put_item(library, backend, item["key"], file, about, request["keep_original"])
-        except UndecodableError as error:
-            return Failure(item["key"], str(error))
-        return None
-
-    with closing(
-        LocalBackend.load(source, library.model_cache, library.workers, len(items))
-    ) as backend:
-        library.use_if_none(source, backend.space)
-        threads = ThreadPoolExecutor(backend.width)
-        try:
-            for failure in threads.map(put, items, metadata):
-                progress.failed += filter(None, [failure])
-                progress.advance()
-        finally:
-            threads.shutdown(cancel_futures=True)
+def leftover_items(db: Connection) -> list[PendingItem]:
+    """Those whose job has ended without a verdict on them, as when its decoder was killed."""
+    running = {job.id for job in open_jobs(db)}
+    return [item for item in all_pending_items(db) if not (item.rejected or item.job_id in running)]
 
 
-def drop_batch(library: Library, request: dict[str, Any]) -> None:
-    """Once its job has ended. If it is another kind of job, there is nothing to drop."""
-    if batch := request.get("batch"):
-        shutil.rmtree(library.pictures.incoming / batch, ignore_errors=True)
+def store_pending_items(
+    library: Library, pending: Sequence[PendingItem], progress: JobProgress
+) -> None:
+    writer, incoming = ItemWriter(library), library.store.incoming
+
+    def destination(db: Connection, batch: Sequence[Outcome]) -> None:
+        outcomes: dict[int, dict[str, str | None]] = {}
+        for outcome in batch:
+            read: PendingItem = outcome.file.context
+            # As they are now: a later write may have patched or removed this one.
+            writes = [
+                each for each in pending_writes_to(db, [read.key]) if each.job_id <= read.job_id
+            ]
+            if not writes or (item := writes.pop()).job_id != read.job_id:
+                continue
+            outcomes.setdefault(item.job_id, {})[item.key] = outcome.failure
+            if outcome.failure:
+                update_pending_item(db, item, rejected=outcome.rejected)
+                store_records(library, db, [outcome])
+            else:
+                path = writer.store_picture(db, outcome, item.keep_original)
+                writer.drop_pending(db, writes)
+                writer.drop_pending(db, [item], overruled=False)
+                writer.write(db, [Item(item.key, path, item.metadata)])
+        for job_id, by_key in outcomes.items():
+            record_outcomes(db, job_id, by_key)
+
+    files = [
+        staged_file(incoming / item.file, item.photo_id, item.keep_original, item)
+        for item in pending
+        if not item.rejected
+    ]
+    library.check_remote_allowed([file.path for file in files], library.source())
+    progress.expect(len(files))
+    ingest(library, files, destination, progress, None, lambda _: writer.clean_up(), local=True)

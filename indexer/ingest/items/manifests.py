@@ -23,6 +23,8 @@ class Manifest:
     keys: set[str] = field(default_factory=set)
     """Of all its rows, also those that failed."""
     failed: list[Failure] = field(default_factory=list)
+    every_row_failed: bool = False
+    """Known once it has been synced."""
 
 
 def read_manifest(table: Path) -> Manifest:

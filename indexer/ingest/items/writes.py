@@ -1,102 +1,179 @@
-"""Putting, patching and deleting one item. Each has outlasted any crash once it returns."""
+"""Putting, patching and deleting items. Each write has outlasted any crash once it returns.
+
+Each also overrules what earlier batches have still to write to its key.
+"""
 
 import io
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from sqlalchemy import Connection
 
-from indexer.catalog.database import state_of
-from indexer.catalog.files import FileRecord, photos_at, remove_files, store_files
+from indexer.catalog.files import FileRecord, files_at, photos_at, remove_files, store_files
 from indexer.catalog.folders import all_folders
 from indexer.catalog.hidden import set_hidden
-from indexer.catalog.items import change_items, get_item, named_by_items
+from indexer.catalog.items import change_items, get_item, items_by_key, named_by_items
+from indexer.catalog.pending_items import (
+    PendingItem,
+    pending_writes_to,
+    remove_pending_items,
+    update_pending_item,
+)
 from indexer.catalog.photos import Item
+from indexer.catalog.pixel_ids import stored_format
+from indexer.compute.backend import LocalBackend
 from indexer.errors import UnavailableError
-from indexer.ingest.backend import Backend
-from indexer.ingest.contents import read_content, store_contents
+from indexer.ingest.cleanup import remove_orphans
+from indexer.ingest.directory_listing import Rules
 from indexer.ingest.items.validation import check_metadata
+from indexer.ingest.pipeline import IncomingFile, Outcome, Pipeline
+from indexer.ingest.watched_folders import rules_in
+from indexer.jobs.job_queue import record_outcomes
 from indexer.library import Library
-from indexer.storage.cleanup import remove_orphans
-from indexer.storage.item_pictures import THUMBNAIL_ONLY
+from indexer.media.formats import has_no_extension, is_photo_name
+from indexer.storage.owned_files import THUMBNAIL_ONLY
 from indexer.system.fingerprints import stamp_of
+
+
+@dataclass
+class ItemWriter:
+    """Changes items inside transactions, and removes the files that they leave only afterwards:
+    if a commit fails, the items still need them."""
+
+    library: Library
+    _left_photos: list[str] = field(default_factory=list)
+    _left_files: list[str] = field(default_factory=list)
+
+    def store_picture(self, db: Connection, outcome: Outcome, keep_original: bool) -> str:
+        """Make a file that was read the library's own, or only its thumbnail. Returns the path."""
+        store, photo_id = self.library.store, str(outcome.photo_id)
+        if keep_original:
+            path = store.item_path(photo_id, stored_format(db, photo_id))
+            store.place({path: Path(outcome.file.path)})
+        else:
+            assert outcome.reading is not None
+            path = store.thumbnail_path(photo_id)
+            with store.staged([("", io.BytesIO(outcome.reading.prepared.thumbnail))]) as (staged,):
+                store.place({path: staged.path})
+        stamp = stamp_of(path.stat()) if keep_original else THUMBNAIL_ONLY
+        if str(path) not in photos_at(db, [str(path)]):
+            store_files(db, [FileRecord(str(path), stamp, photo_id)])
+        set_hidden(db, photo_id, False)
+        return str(path)
+
+    def write(self, db: Connection, new: Sequence[Item], gone: Sequence[str] = ()) -> None:
+        """Files that were in the library only for an item leave with it."""
+        if not (unnamed := change_items(db, new, gone)):
+            return
+        folders, rules = [folder.path for folder in all_folders(db)], rules_in(db, self.library)
+        leaving = [path for path in unnamed if not self._scans_find(path, folders, rules)]
+        self._left_photos += photos_at(db, leaving).values()
+        self._left_files += filter(self.library.store.is_item_picture, leaving)
+        remove_files(db, leaving)
+
+    def drop_pending(
+        self, db: Connection, pending: Sequence[PendingItem], overruled: bool = True
+    ) -> None:
+        """An overruled write counts as done: it took effect, and a later one replaced it."""
+        paths = [str(self.library.store.incoming / item.file) for item in pending]
+        remove_pending_items(db, pending)
+        remove_files(db, list(files_at(db, paths)) if paths else [])  # Where one had failed.
+        self._left_files += paths
+        for job_id in {item.job_id for item in pending} if overruled else ():
+            keys = [item.key for item in pending if item.job_id == job_id and not item.rejected]
+            record_outcomes(db, job_id, dict.fromkeys(keys))
+
+    def clean_up(self) -> None:
+        files, photos = self._left_files, self._left_photos
+        self._left_files, self._left_photos = [], []
+        if files:
+            with self.library.catalog.write(bookkeeping=True) as db:
+                self.library.store.remove(set(files) - named_by_items(db, files))
+        remove_orphans(self.library, photos)
+
+    def _scans_find(self, path: str, folders: list[str], rules: Rules) -> bool:
+        if self.library.store.owns(path):
+            return self.library.store.is_upload(path)
+        name = os.path.basename(path)
+        return (is_photo_name(name) or has_no_extension(name)) and any(
+            Path(path).is_relative_to(folder) and not rules.skips_on_the_way(folder, path)
+            for folder in folders
+        )
+
+
+@contextmanager
+def writing_items(library: Library) -> Iterator[tuple[Connection, ItemWriter]]:
+    writer = ItemWriter(library)
+    with library.catalog.write() as db:
+        yield db, writer
+    writer.clean_up()
 
 
 def put_item(
     library: Library,
-    backend: Backend,
     key: str,
-    file: str,
+    picture: tuple[str, BinaryIO],
     metadata: dict[str, Any],
     keep_original: bool = True,
 ) -> str:
-    """Add or replace an item, with the library's own copy of the file. Returns its photo's id."""
-    photo_id, pictures = backend.identify(file), library.pictures
-    reading = read_content(library, backend, file, photo_id)
-    thumbnail = reading.prepared.thumbnail
-    library.thumbnails.put(photo_id, thumbnail)
-    path = pictures.thumbnail_path(photo_id)
-    if keep_original:
-        path = pictures.original_path(photo_id, reading.prepared.facts.format)
-    with (
-        open(file, "rb") if keep_original else io.BytesIO(thumbnail) as stream,
-        pictures.drafted(stream) as draft,
-        library.catalog.write() as db,  # Placed within it, so that no deletion comes between.
-    ):
-        if state_of(db).space != backend.space:
-            raise UnavailableError("The library has just changed its encoder. Send the item again.")
-        pictures.place(draft, path)
-        stamp = stamp_of(path.stat()) if keep_original else THUMBNAIL_ONLY
-        store_contents(db, backend.space, {photo_id: reading})
-        store_files(db, [FileRecord(str(path), stamp, photo_id)])
-        set_hidden(db, photo_id, False)
-        dropped = apply_changes(library, db, [Item(key, str(path), metadata)])
-    clear_up(library, dropped)
-    return photo_id
+    """Add or replace an item, given its picture's name and bytes. Returns its photo's id."""
+    source, encoder = library.source(), library.encoder()
+    library.check_remote_allowed([str(library.store.items)], source)
+    library.use_if_none(source, encoder.space)
+    writer = ItemWriter(library)
+
+    def destination(db: Connection, batch: Sequence[Outcome]) -> None:
+        for outcome in batch:
+            if outcome.failure:
+                raise outcome.error or UnavailableError(f"The picture {outcome.failure}.")
+            path = writer.store_picture(db, outcome, keep_original)
+            writer.drop_pending(db, pending_writes_to(db, [key]))
+            writer.write(db, [Item(key, path, metadata)])
+
+    pipeline = Pipeline(library, LocalBackend(encoder, library.decoders), destination)
+    with library.store.staged([picture]) as (staged,):
+        file = staged_file(staged.path, staged.photo_id, keep_original)
+        pipeline.commit([pipeline.read(file)])
+    writer.clean_up()
+    return staged.photo_id
+
+
+def staged_file(
+    path: Path, photo_id: str, keep_original: bool, context: Any = None
+) -> IncomingFile:
+    return IncomingFile(
+        str(path), named=True, photo_id=photo_id, needs_thumbnail=not keep_original, context=context
+    )
 
 
 def patch_item(library: Library, key: str, changes: dict[str, Any]) -> tuple[Item, str | None]:
-    """Sets these fields, and removes those that are None."""
-    changing = {field.casefold() for field in changes}
+    """Set these fields, and remove those that are None. Returns the item, with its photo's id."""
+    changing = {name.casefold() for name in changes}
+
+    def patched(metadata: dict[str, Any]) -> dict[str, Any]:
+        kept = {name: value for name, value in metadata.items() if name.casefold() not in changing}
+        added = {name: value for name, value in changes.items() if value is not None}
+        return check_metadata(kept | added)
+
     with library.catalog.write() as db:
-        item, photo_id = get_item(db, key)
-        kept = {k: v for k, v in item.metadata.items() if k.casefold() not in changing}
-        metadata = check_metadata(kept | {k: v for k, v in changes.items() if v is not None})
-        change_items(db, [item := Item(key, item.path, metadata, item.manifest)])
+        pending = [item for item in pending_writes_to(db, [key]) if not item.rejected]
+        if not pending or items_by_key(db, [key]):
+            stored, photo_id = get_item(db, key)
+            item = Item(key, stored.path, patched(stored.metadata), stored.manifest)
+            change_items(db, [item])
+        for write in pending:
+            item, photo_id = Item(key, write.file, patched(write.metadata)), write.photo_id
+            update_pending_item(db, write, metadata=item.metadata)
     return item, photo_id
 
 
 def delete_item(library: Library, key: str) -> None:
-    with library.catalog.write() as db:
-        get_item(db, key)
-        dropped = apply_changes(library, db, [], [key])
-    clear_up(library, dropped)
-
-
-def apply_changes(
-    library: Library, db: Connection, new: Sequence[Item], gone: Sequence[str] = ()
-) -> dict[str, str]:
-    """Files that were in the library only for an item leave with it. Returns their photos."""
-    unnamed = change_items(db, new, gone)
-    folders = [str(library.originals.directory), *(it.path for it in all_folders(db))]
-    leaving = [
-        path
-        for path in unnamed
-        if library.pictures.holds(path) or not any(map(Path(path).is_relative_to, folders))
-    ]
-    dropped = photos_at(db, leaving)
-    remove_files(db, leaving)
-    return dropped
-
-
-def clear_up(library: Library, dropped: dict[str, str]) -> None:
-    """Only after the commit: had that failed, the items would still need their pictures."""
-    if ours := list(filter(library.pictures.holds, dropped)):
-        with library.catalog.write() as db:
-            for path in set(ours) - named_by_items(db, ours):
-                with suppress(FileNotFoundError):
-                    os.unlink(path)
-    remove_orphans(library, list(dropped.values()))
+    with writing_items(library) as (db, writer):
+        if not (pending := pending_writes_to(db, [key])):
+            get_item(db, key)
+        writer.drop_pending(db, pending)
+        writer.write(db, [], [key])

@@ -5,8 +5,9 @@ from pydantic import Field
 
 from service.api.dependencies import TheLibrary, named_streams
 from service.api.request_limits import LARGEST_BATCH, MOST_FILES
-from service.monitoring import job_status
-from service.monitoring.job_status import Failures, Jobs, JobStatus
+from service.monitoring import failures, job_status
+from service.monitoring.failures import Failures
+from service.monitoring.job_status import Jobs, JobStatus
 from service.schemas import Page, Question
 
 router = APIRouter(prefix="/v1", tags=["New photos"])
@@ -51,5 +52,5 @@ def cancel_job(library: TheLibrary, id: int) -> JobStatus:
 
 @router.get("/failures")
 def list_failures(library: TheLibrary, page: Annotated[Page, Query()]) -> Failures:
-    """Files in the library's folders that could not be decoded, with the reasons."""
-    return job_status.list_failures(library, page)
+    """Files and uploads that could not be decoded, with the reasons."""
+    return failures.list_failures(library, page)

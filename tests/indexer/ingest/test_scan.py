@@ -6,8 +6,8 @@ import pytest
 from sqlalchemy import update
 
 from indexer.catalog.schema import directories, files
+from indexer.compute import backend
 from indexer.errors import NotFoundError
-from indexer.ingest import backend
 from indexer.library import Library
 from indexer.system.fingerprints import photo_id_of
 from service.monitoring.library_status import status_of

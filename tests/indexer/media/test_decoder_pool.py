@@ -1,10 +1,11 @@
 import os
+import signal
 import time
 from contextlib import closing
 
 import pytest
 
-from indexer.errors import UndecodableError
+from indexer.errors import DecoderFailedError, UndecodableError
 from indexer.media.decoder_pool import Decoders
 
 
@@ -13,6 +14,35 @@ from indexer.media.decoder_pool import Decoders
 )
 def test_a_crash_or_a_hang_is_one_failure_and_the_next_file_decodes(fault, reason):
     with closing(Decoders(1, time_limit=1)) as decoders:
-        with pytest.raises(UndecodableError, match=reason):
+        with pytest.raises(DecoderFailedError, match=reason):
             decoders.run(*fault)
         assert decoders.run(abs, -3) == 3
+
+
+def test_a_decoder_that_was_killed_while_idle_is_replaced():
+    with closing(Decoders(2)) as decoders:
+        for _ in range(3):
+            os.kill(decoders.run(os.getpid), signal.SIGKILL)
+            assert decoders.run(abs, -3) == 3
+
+
+def test_a_decoder_that_is_killed_at_work_is_asked_again(tmp_path):
+    once = (
+        f"import os\nif not os.path.exists(m := {str(tmp_path / 'm')!r}): os.mkdir(m); os.abort()"
+    )
+    with closing(Decoders(1)) as decoders:
+        assert decoders.run(exec, once) is None
+    assert (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize(
+    ("cause", "raised"), [("MemoryError()", DecoderFailedError), ("EOFError()", UndecodableError)]
+)
+def test_a_lack_of_memory_is_no_verdict_on_the_file(cause, raised):
+    decoding = (
+        "from indexer.errors import UndecodableError\n"
+        f"try: raise {cause}\n"
+        "except Exception: raise UndecodableError('the picture is damaged') from None"
+    )
+    with closing(Decoders(1)) as decoders, pytest.raises(raised):
+        decoders.run(exec, decoding)

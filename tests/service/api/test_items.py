@@ -155,7 +155,9 @@ def test_a_batch_is_a_job_with_a_result_for_each_key(shop):
     assert job["items"][0]["id"] == job["items"][2]["id"] == shop.get("/v1/items/c").json()["id"]
     assert "not a picture" in job["items"][1]["reason"]
     assert (keys(shop, where="n:1"), keys(shop, where="kept:true")) == (["a"], ["bad"])
-    eventually(lambda: not any(shop.library.glob("items/incoming/*")))
+    assert [file.read_bytes() for file in shop.library.glob("items/incoming/*")] == [b"text"]
+    shop.delete("/v1/items/bad")
+    assert not any(shop.library.glob("items/incoming/*"))
 
 
 @pytest.mark.parametrize(

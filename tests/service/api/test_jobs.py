@@ -1,5 +1,5 @@
 import hashlib
-import io
+from pathlib import Path
 
 import pytest
 
@@ -23,11 +23,18 @@ def test_uploads_are_indexed_once_fail_singly_and_can_be_deleted(quick):
         ("notes.txt", b"no picture"),
     ]
     with serving(quick.directory) as client:
+        states = []
         for _ in range(2):
             job = finished(client, upload(client, *batch))
             assert (job["state"], job["done"], job["total"]) == ("done", 3, 3)
-            assert [it["path"] for it in job["failed"]] == ["notes.txt"]
-        assert job["files"][1] == {"name": "again.jpg", "id": hashlib.sha256(cat).hexdigest()}
+            assert [file["path"] for file in job["failed"]] == ["notes.txt"]
+            states.append([file["state"] for file in job["files"]])
+        assert states == [["added", "known", "failed"], ["known", "known", "failed"]]
+        assert job["files"][1]["id"] == hashlib.sha256(cat).hexdigest()
+        (failure,) = client.get("/v1/failures").json()["failed"]
+        assert Path(failure["path"]).read_bytes() == b"no picture"
+        assert client.delete(f"/v1/photos/{failure['upload_id']}").status_code == 204
+        assert client.get("/v1/status").json()["failed_files"] == 0
         url = f"/v1/photos/{job['files'][0]['id']}"
         (stored,) = quick.directory.glob("originals/*/*/*")
         assert client.get(url).json()["paths"] == [str(stored)]
@@ -37,7 +44,7 @@ def test_uploads_are_indexed_once_fail_singly_and_can_be_deleted(quick):
         wait_until_idle(client)
         assert [client.delete(url).status_code for _ in range(2)] == [204, 404]
         assert client.get("/v1/hidden").json() == {"photos": []}
-    assert not [it for it in quick.directory.rglob("*") if job["files"][0]["id"] in it.name]
+    assert not [file for file in quick.directory.rglob("*") if job["files"][0]["id"] in file.name]
 
 
 def test_a_photo_in_a_folder_is_only_hidden_and_scans_stay_inside_folders(quick, folder, tmp_path):
@@ -92,11 +99,3 @@ def test_a_full_queue_refuses_more_work(library):
             add_job(db, "upload", {})
     with pytest.raises(job_status.UnavailableError, match="waiting already"):
         job_status.request_scan(library, None)
-
-
-@pytest.mark.parametrize(
-    "name", ["", "..", ".hidden.jpg", "C:\\x\\a.jpg", "é" * 300 + ".png", "a\0\n.exe"]
-)
-def test_any_name_is_stored_inside_the_library_where_a_scan_finds_it(library, name):
-    photo_id, path = library.originals.store(io.BytesIO(b"bytes"), name)
-    assert [str(it) for it in library.directory.glob(f"originals/*/{photo_id}/[!.]*")] == [path]

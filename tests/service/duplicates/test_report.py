@@ -8,6 +8,7 @@ from PIL import ExifTags, Image, ImageOps
 from PIL.ExifTags import Base
 
 from indexer.analysers.duplicates import candidates
+from indexer.analysers.runner import run_analysers
 from indexer.jobs.leases import run_as_job
 from indexer.library import Library
 from indexer.system.fingerprints import photo_id_of
@@ -27,8 +28,8 @@ def camera(taken="2020:03:14 10:00:00", **more):
 
 def update(library, *folders):
     index(library, *folders)
-    with run_as_job(library.catalog, "grouping", {}) as progress:
-        candidates.examine(library, progress)
+    with run_as_job(library.catalog, "analysis", {}) as progress:
+        run_analysers(library, progress, ["duplicates"])
 
 
 def groups(library, **options):

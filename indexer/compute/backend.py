@@ -8,6 +8,7 @@ from typing import Protocol, Self
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Encoder, Vectors
 from indexer.encoders.sources import Source
+from indexer.library import Library
 from indexer.media.decoder_pool import Decoders
 from indexer.media.preparation import Prepared, prepare
 from indexer.system.fingerprints import photo_id_of
@@ -37,7 +38,9 @@ class Backend(Protocol):
 
     def prepare(self, path: str) -> Prepared: ...
 
-    def read(self, path: str, reuse: Reuse) -> Reading: ...
+    def read(self, path: str, reuse: Reuse, prepared: Prepared | None = None) -> Reading:
+        """Decode the file, unless that has been done, and embed it."""
+        ...
 
     def interrupt(self) -> None:
         """Threads that are waiting for it get an exception."""
@@ -65,8 +68,8 @@ class LocalBackend:
     def prepare(self, path: str) -> Prepared:
         return self._decoders.run(prepare, path, self._encoder.fit)
 
-    def read(self, path: str, reuse: Reuse) -> Reading:
-        prepared = self.prepare(path)
+    def read(self, path: str, reuse: Reuse, prepared: Prepared | None = None) -> Reading:
+        prepared = prepared or self.prepare(path)
         if (vector := reuse(prepared.look_id)) is not None:
             return Reading(prepared, vector, embedded=False)
         return Reading(prepared, self._encoder.embed_pictures([prepared.pixels])[0], embedded=True)
@@ -77,3 +80,26 @@ class LocalBackend:
     def close(self) -> None:
         self._decoders.close()
         self._encoder.close()
+
+
+def open_backend(
+    library: Library, other: Source | None, files: int, local: bool = False
+) -> Backend:
+    """With the library's encoder or an `other`, for this many files. On the library's cluster if
+    it has one, unless `local`."""
+    backend: Backend
+    source = other or library.source()
+    if library.scheduler and not local:
+        from indexer.compute.dask_backend import DaskBackend
+
+        backend = DaskBackend(library.scheduler, source)
+    else:
+        backend = LocalBackend.load(source, library.model_cache, library.workers, files)
+    try:
+        if other is None:
+            library.use_if_none(source, backend.space)
+            library.check_space(source, backend.space)
+    except BaseException:
+        backend.close()
+        raise
+    return backend

@@ -1,4 +1,4 @@
-"""A bench whose steps run on Dask's workers, which read the files from shared storage."""
+"""A backend whose steps run on Dask's workers, which read the files from shared storage."""
 
 import logging
 import multiprocessing
@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from indexer.compute.backend import LocalBackend, Reading, Reuse
 from indexer.encoders.sources import Source
 from indexer.errors import LikenessError, UnavailableError, missing_extra
-from indexer.ingest.backend import LocalBackend, Reading, Reuse
 from indexer.media.preparation import Prepared
 from indexer.system.resources import default_model_cache, usable_cores
 
@@ -44,8 +44,8 @@ class DaskBackend:
             self._client.wait_for_workers(1, _WAIT)
             # All load the model at once, and not each when its first file comes.
             loading = [
-                self._submit("space", workers=[it], allow_other_workers=True)
-                for it in self._client.nthreads()
+                self._submit("space", workers=[worker], allow_other_workers=True)
+                for worker in self._client.nthreads()
             ]
             self.space, *others = map(self._result, loading)
             if set(others) - {self.space}:
@@ -67,7 +67,7 @@ class DaskBackend:
         prepared: Prepared = self._result(self._submit("prepare", path))
         return prepared
 
-    def read(self, path: str, reuse: Reuse) -> Reading:
+    def read(self, path: str, reuse: Reuse, prepared: Prepared | None = None) -> Reading:
         """Workers have no catalog to ask, so they embed even a photo whose tags alone are new."""
         reading: Reading = self._result(self._submit("read", path, {}.get))
         vector = reuse(reading.prepared.look_id)

@@ -1,0 +1,73 @@
+"""Finds each photo's candidates for being its duplicate, and the verdicts on them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from indexer.analysers.protocol import Analyser, Subject
+from indexer.catalog import duplicate_pairs
+from indexer.catalog.analysis_queue import defer, enqueue
+from indexer.catalog.database import chunks
+from indexer.catalog.schema import photos
+from indexer.errors import NotFoundError
+
+if TYPE_CHECKING:  # It imports OpenCV, which a scan does not need.
+    from indexer.analysers.duplicates.candidates import Candidates
+
+
+class DuplicatesAnalyser(Analyser["Candidates"]):
+    name = "duplicates"
+    version = 1
+    per_space = True
+    on_demand = True
+
+    def analyse(self, subject: Subject) -> "Candidates":
+        return self._find([subject])[subject.photo.id]()
+
+    def analyse_batch(
+        self, subjects: Sequence[Subject], threads: Executor
+    ) -> Mapping[str, Callable[[], "Candidates"]]:
+        """Together, so that two photos of one batch are compared once."""
+        return self._find(subjects)
+
+    def store(self, db: Connection, space: str, results: Mapping[str, "Candidates"]) -> None:
+        for photo_id, found in results.items():
+            duplicate_pairs.store_verdicts(db, found.verdicts)
+            duplicate_pairs.store_candidates(db, photo_id, found.standing_out, found.floor)
+        for photo_id, found in results.items():
+            self._reopen(db, duplicate_pairs.would_choose(db, photo_id, found.scores))
+        incomplete = [photo_id for photo_id, found in results.items() if not found.complete]
+        self._reopen(db, incomplete)
+        defer(db, self.name, incomplete)
+
+    def forget(self, db: Connection, photo_ids: Sequence[str]) -> None:
+        """Photos that had one of these as a candidate get to choose again."""
+        self._reopen(db, duplicate_pairs.forget_comparisons(db, photo_ids))
+
+    def compare_again(self, db: Connection, photo_id: str) -> None:
+        """For a photo that has been hidden: others choose without it, and it waits to be shown."""
+        self.forget(db, [photo_id])
+        self._reopen(db, [photo_id])
+        defer(db, self.name, [photo_id])
+
+    def _reopen(self, db: Connection, photo_ids: Sequence[str]) -> None:
+        for chunk in chunks(photo_ids):
+            enqueue(db, self.name, photos.c.id.in_(chunk), self.wants())
+
+    def _find(self, subjects: Sequence[Subject]) -> dict[str, Callable[[], "Candidates"]]:
+        from indexer.analysers.duplicates.candidates import find_candidates
+
+        ids = [subject.photo.id for subject in subjects]
+        found = find_candidates(subjects[0].library, ids) if ids else {}
+
+        def result_of(photo_id: str) -> Callable[[], "Candidates"]:
+            def result() -> "Candidates":
+                if photo_id not in found:
+                    raise NotFoundError("It has no vector yet.")
+                return found[photo_id]
+
+            return result
+
+        return {photo_id: result_of(photo_id) for photo_id in ids}

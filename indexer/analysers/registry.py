@@ -1,0 +1,12 @@
+"""Every analyser, the most urgent first. To add one, write its module and list it here."""
+
+from typing import Any
+
+from indexer.analysers.duplicates.analyser import DuplicatesAnalyser
+from indexer.analysers.facts import FactsAnalyser
+from indexer.analysers.protocol import Analyser
+
+ANALYSERS: list[Analyser[Any]] = [
+    FactsAnalyser(),
+    DuplicatesAnalyser(),
+]

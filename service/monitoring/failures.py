@@ -1,0 +1,42 @@
+"""The files that could not be decoded, and the photos that an analyser gave up."""
+
+from pydantic import BaseModel, Field
+
+from indexer.catalog.analysis_queue import given_up
+from indexer.catalog.files import failed_files
+from indexer.library import Library
+from indexer.system.paths import printable
+from service.schemas import Page
+
+
+class FailedFile(BaseModel):
+    path: str
+    reason: str
+    upload_id: str | None = Field(description="If it is an upload: delete it as that photo.")
+
+
+class FailedAnalysis(BaseModel):
+    analyser: str
+    path: str
+    reason: str
+
+
+class Failures(BaseModel):
+    failed: list[FailedFile]
+    analyses: list[FailedAnalysis] = Field(description="The photos are searchable all the same.")
+
+
+def list_failures(library: Library, page: Page) -> Failures:
+    with library.catalog.read() as db:
+        files = failed_files(db, page.k, page.offset)
+        analyses = given_up(db, page.offset + page.k)[page.offset :]
+    return Failures(
+        failed=[
+            FailedFile(path=printable(path), reason=reason, upload_id=library.store.upload_id(path))
+            for path, reason in files
+        ],
+        analyses=[
+            FailedAnalysis(analyser=analyser, path=printable(path), reason=reason)
+            for analyser, path, reason in analyses
+        ],
+    )
