@@ -15,6 +15,7 @@ from indexer.media.captions import words_of
 from indexer.media.colour import resizable
 from indexer.media.exif import directory, read_exif
 from indexer.media.formats import MEDIA_TYPES, RAW_EXTENSIONS, extension_of
+from indexer.media.hdr import code_points_of, tone_map_for
 from indexer.media.picture import Picture
 from indexer.media.raw import decode_raw
 from indexer.media.traits import loaded_traits_of, traits_of
@@ -94,8 +95,9 @@ def _load(image: ImageFile.ImageFile, file: BinaryIO, least_side: int) -> Pictur
     image.load()
     exif, xmp = read_exif(image), _xmp_of(image)  # A PNG may keep them after its pixels.
     orientation = _turn_still_needed(image, size, exif)
+    stored = resizable(image)
     return Picture(
-        stored=resizable(image),
+        stored=stored,
         stored_size=size,
         orientation=orientation if isinstance(orientation, int) else 1,
         profile=image.info.get("icc_profile"),
@@ -104,6 +106,7 @@ def _load(image: ImageFile.ImageFile, file: BinaryIO, least_side: int) -> Pictur
         xmp=xmp,
         words=words_of(image, exif, xmp),
         traits=traits + loaded_traits_of(image),
+        tone_map=tone_map_for(stored, *code_points_of(image, file)),
     )
 
 

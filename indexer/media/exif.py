@@ -1,5 +1,6 @@
 """Reads EXIF without trusting it: a broken block costs its tags, never the photo."""
 
+import codecs
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, BinaryIO
@@ -30,9 +31,22 @@ def directory(exif: Image.Exif, name: int) -> Mapping[int, Any]:
 
 
 def text_of(value: object) -> str:
+    if isinstance(value, str):
+        with suppress(UnicodeEncodeError):
+            value = value.encode("latin-1")  # Back to the bytes that Pillow read as Latin-1.
     if isinstance(value, bytes):
-        value = value.decode(errors="replace")
+        value = decoded(value.partition(b"\0")[0])
     return value.partition("\0")[0].strip() if isinstance(value, str) else ""
+
+
+def decoded(data: bytes, fallback: str = "cp1252") -> str:
+    """Today's tools write UTF-8, declared or not, and older ones Windows' Latin-1."""
+    with suppress(UnicodeDecodeError):
+        # IPTC cuts a field at a number of bytes, which can be in the middle of a character.
+        text = codecs.getincrementaldecoder("utf-8")().decode(data)
+        if data.isascii() or not text.isascii():
+            return text
+    return data.decode(fallback, "replace")
 
 
 def _with_directories(exif: Image.Exif) -> Image.Exif:

@@ -6,6 +6,7 @@ from typing import TypeVar
 from PIL import Image
 
 from indexer.media.colour import to_srgb
+from indexer.media.hdr import ToneMap
 from indexer.media.xmp import Xmp
 
 T = TypeVar("T")
@@ -36,6 +37,8 @@ class Picture:
     xmp: Xmp
     words: tuple[str, ...]
     traits: tuple[str, ...]
+    tone_map: ToneMap | None = None
+    """For an HDR picture, in place of the profile."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -56,7 +59,7 @@ class Picture:
         image = self.stored.resize(self._turned(size), resample, part, reducing_gap=3)
         if self.orientation in _UPRIGHT:
             image = image.transpose(_UPRIGHT[self.orientation])
-        return to_srgb(image, self.profile)
+        return self.tone_map.apply(image) if self.tone_map else to_srgb(image, self.profile)
 
     def within(self, side: int) -> Image.Image:
         """The upright sRGB picture in its own shape, shrunk to fit a square."""

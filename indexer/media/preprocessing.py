@@ -34,7 +34,7 @@ class Fit:
 
     def _middle(self, size: tuple[int, int]) -> tuple[float, float, float, float]:
         """What transformers keeps when it resizes and then crops, as fractions of the picture."""
-        width, height = (max(self.side, int(self.shortest * it / min(size))) for it in size)
+        width, height = (max(self.side, int(self.shortest * side / min(size))) for side in size)
         x, y = (width - self.side) // 2, (height - self.side) // 2
         return x / width, y / height, (x + self.side) / width, (y + self.side) / height
 
@@ -44,5 +44,6 @@ class Fit:
         grids = [(n, ceil(n * size[1] / size[0])) for n in range(1, most + 1)]
         grids += [(ceil(n * size[0] / size[1]), n) for n in range(1, most + 1)]
         thinnest = (most, 1) if size[0] > size[1] else (1, most)
-        across, down = max((it for it in grids if it[0] * it[1] <= most), key=sum, default=thinnest)
+        allowed = (grid for grid in grids if grid[0] * grid[1] <= most)
+        across, down = max(allowed, key=sum, default=thinnest)
         return across * self.patch, down * self.patch

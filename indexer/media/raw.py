@@ -2,6 +2,7 @@
 
 import io
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
 from PIL import ExifTags, Image
@@ -9,10 +10,10 @@ from PIL import ExifTags, Image
 from indexer.errors import UndecodableError
 from indexer.media.captions import words_of
 from indexer.media.colour import resizable
-from indexer.media.exif import read_exif, read_tiff_exif
+from indexer.media.exif import read_exif
 from indexer.media.formats import RAW
 from indexer.media.picture import Picture
-from indexer.media.xmp import read_xmp
+from indexer.media.raw_tags import fill_gaps, raw_tags
 
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)  # LibRaw's numbering to EXIF's.
 # No camera compresses this well, and LibRaw would draw noise for the data that is not there.
@@ -27,9 +28,11 @@ def decode_raw(file: BinaryIO, least_side: int, named_raw: bool) -> Picture:
         with rawpy.imread(file) as raw:
             sizes = raw.sizes
             preview = _preview(raw)
-            exif = read_tiff_exif(file) or (read_exif(preview) if preview else Image.Exif())
-            if not exif and (taken := raw.other.timestamp) and taken.year > 1970:
-                exif[ExifTags.Base.DateTimeOriginal] = taken.strftime("%Y:%m:%d %H:%M:%S")
+            exif, xmp = raw_tags(file)
+            if preview:
+                fill_gaps(exif, read_exif(preview))
+            if taken := _libraw_time(raw, file):  # Tags of the EXIF directory still come first.
+                exif.setdefault(ExifTags.Base.DateTimeOriginal, f"{taken:%Y:%m:%d %H:%M:%S}")
             if preview and min(preview.size) >= least_side:
                 preview.draft(None, (least_side, least_side))
                 preview.load()
@@ -46,7 +49,6 @@ def decode_raw(file: BinaryIO, least_side: int, named_raw: bool) -> Picture:
             if named_raw
             else "it is not a picture in any supported format"
         ) from None
-    xmp = read_xmp(exif.get(ExifTags.Base.XMLPacket))
     return Picture(
         stored=resizable(image),
         stored_size=(sizes.width, sizes.height),
@@ -58,6 +60,15 @@ def decode_raw(file: BinaryIO, least_side: int, named_raw: bool) -> Picture:
         words=words_of(image, exif, xmp),
         traits=(),
     )
+
+
+def _libraw_time(raw: Any, file: BinaryIO) -> datetime | None:
+    taken: datetime | None = raw.other.timestamp
+    if taken is None or taken.year <= 1970:
+        return None
+    file.seek(6)
+    # A CRW counts the camera's clock as if it were UTC, and rawpy adds this machine's zone.
+    return taken.astimezone(UTC) if file.read(8) == b"HEAPCCDR" else taken
 
 
 def _preview(raw: Any) -> Image.Image | None:

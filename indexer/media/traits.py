@@ -31,7 +31,9 @@ def traits_of(image: Image.Image, xmp: Xmp, file: BinaryIO) -> tuple[str, ...]:
     """Call before loading, which forgets how many bits a file has."""
     entries = getattr(image, "mpinfo", {}).get(0xB002, [])
     views = [
-        it for it in entries if not it["Attribute"]["MPType"].startswith(_PREVIEW_OR_UNDEFINED)
+        entry
+        for entry in entries
+        if not entry["Attribute"]["MPType"].startswith(_PREVIEW_OR_UNDEFINED)
     ]
     frames = len(views) if image.format == "MPO" else getattr(image, "n_frames", 1)
     layouts = f"{image.mode} {[tile.args for tile in getattr(image, 'tile', [])]}"
