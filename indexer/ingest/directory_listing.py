@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 
 from indexer.catalog.folders import Directory
 from indexer.media.formats import has_no_extension, is_photo_name
-from indexer.media.sidecars import SIDECAR_EXTENSIONS, sidecars_among
+from indexer.media.program_libraries import is_generated
+from indexer.media.sidecars import SIDECAR_EXTENSIONS, name_key, sidecars_among
 from indexer.system.fingerprints import stamp_of
 
 # What NAS boxes and operating systems leave among photos. Hidden names are skipped as well.
@@ -41,16 +42,16 @@ class Rules:
         if name[0] == "." or name.lower() in _CLUTTER or path == self.library:
             return True
         return bool(self.excludes) and any(
-            fnmatchcase(name.lower(), it)
-            if "/" not in it
-            else fnmatchcase(path.lower(), f"*/{it.strip('/')}")
-            for it in map(str.lower, self.excludes)
+            fnmatchcase(name.lower(), pattern)
+            if "/" not in pattern
+            else fnmatchcase(path.lower(), f"*/{pattern.strip('/')}")
+            for pattern in map(str.lower, self.excludes)
         )
 
     def skips_on_the_way(self, folder: str, path: str) -> bool:
         """Whether a walk from the folder would never get to the path."""
         while len(path) > len(folder):
-            if self.skips(path, os.path.basename(path)):
+            if self.skips(path, os.path.basename(path)) or is_generated(path):
                 return True
             path = os.path.dirname(path)
         return False
@@ -91,7 +92,10 @@ def list_directory(path: str, rules: Rules = _ONLY_CLUTTER) -> Listing:
             if rules.skips(entry.path, name):
                 listing.skipped += 1
             elif entry.is_dir(follow_symlinks=False):
-                listing.directories.append(entry.path)
+                if is_generated(entry.path):
+                    listing.skipped += 1
+                else:
+                    listing.directories.append(entry.path)
             elif is_photo_name(name) or (
                 has_no_extension(name) and entry.is_file(follow_symlinks=False)
             ):
@@ -99,19 +103,20 @@ def list_directory(path: str, rules: Rules = _ONLY_CLUTTER) -> Listing:
             else:
                 listing.skipped += 1
                 if name.lower().endswith(SIDECAR_EXTENSIONS) and os.path.isfile(entry.path):
-                    beside[name.lower()] = entry.path
+                    beside[name_key(name)] = entry.path
     for photo in listing.stamps if beside else ():
         if found := sidecars_among(os.path.basename(photo), beside):
-            listing.sidecars[photo] = {it: _stamp_if_there(it) for it in found}
+            listing.sidecars[photo] = {sidecar: _stamp_if_there(sidecar) for sidecar in found}
     return listing
 
 
 def photo_files_under(directory: str) -> Iterator[str]:
     """Every file that is named as a photo, in order."""
-    listing = list_directory(directory)
-    yield from sorted(filter(is_photo_name, [*listing.stamps, *listing.unreadable]))
-    for inner in sorted(listing.directories):
-        yield from photo_files_under(inner)
+    stack = [directory]  # Not recursion, which a deep tree would overflow.
+    while stack:
+        listing = list_directory(stack.pop())
+        yield from sorted(filter(is_photo_name, [*listing.stamps, *listing.unreadable]))
+        stack += sorted(listing.directories, reverse=True)
 
 
 def _add_file(listing: Listing, entry: os.DirEntry[str]) -> None:

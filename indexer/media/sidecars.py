@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -18,29 +19,71 @@ Hints = dict[str, dict[str, Any]]
 """By source (`xmp`, `takeout`, `name`): any of `taken_at`, `position` and `words`."""
 
 _LARGEST_SIDECAR = 8 * 2**20
+_EDIT_EXTENSIONS = (".thm", ".aae", ".pp3", ".dop", ".on1", ".arp", ".acr", ".cos")
 _TAKEOUT_STEM = 46  # Takeout cuts a sidecar's name to this, before `.json`.
-_NUMBERED = re.compile(r"(.*?)(?:-edited)?(\(\d+\))?(\.[^.]*)?")
+# What Takeout appends to an edited copy's name, in the account's language.
+_EDITED = (
+    "edited|effects|smile|mix|bearbeitet|modifié|modifiée|editado|editada|ha editado|editat|"
+    "modificato|modificata|modificat|bewerkt|edytowane|edytowany|redigerad|redigerat|redigeret|"
+    "redigert|muokattu|upraveno|upravené|upravená|szerkesztett|szerkesztve|düzenlendi|"
+    "düzenlenmiş|uređeno|urejeno|redaguota|rediģēts|muudetud|diedit|đã chỉnh sửa|изменено|"
+    "измененный|отредактировано|змінено|відредаговано|редактирано|измењено|επεξεργασμένο|"
+    "επεξεργασμένη|編集済み|已修改|已编辑|已編輯|수정됨|편집됨|แก้ไขแล้ว|แก้ไข|ערוך|נערך|معدلة|संपादित"
+).split("|")
+_NAME_PARTS = re.compile(r"(.*?)(\(\d+\))?(\.[^.]*)?", re.DOTALL)
+# Takeout writes no sidecar for a Live Photo's clip, and an edited HEIC comes out as a JPEG.
+_ORIGINALS_EXTENSIONS = (".heic", ".jpg", ".jpeg", ".png")
 _NAMED_DATE = re.compile(
     r"(?<![0-9a-z])(?:img|vid|pxl|dsc|wp)?(19[6-9]\d|20\d\d)([-_.]?)([01]\d)\2([0-3]\d)"
     r"(?:(?:[-_ t]| at )?([0-2]\d)[-_.:]?([0-5]\d)[-_.:]?([0-5]\d)\d{0,3})?(?!\d)"
 )
 
 
-def sidecars_among(name: str, by_lower_name: Mapping[str, str]) -> list[str]:
-    """The paths of a photo's sidecars, given those in its directory."""
-    if not by_lower_name:
+def name_key(name: str) -> str:
+    """File systems differ in letter case, and in how they store accents."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def sidecars_among(name: str, paths_by_key: Mapping[str, str]) -> list[str]:
+    """A file's sidecars that hold facts, best first, given its directory's by `name_key`."""
+    if not paths_by_key:
         return []
-    name = name.lower()
+    name = name_key(name)
     stem = os.path.splitext(name)[0]
-    match = _NUMBERED.fullmatch(name)
-    base, number, extension = match.groups("") if match else (name, "", "")
-    names = [f"{name}.xmp", f"{stem}.xmp", f"{name}.json", f"{stem}.json"]
-    for original, copy in ((name, ""), (base + extension, number)):
+    candidates = [f"{name}.xmp", f"{stem}.xmp", f"{stem}.thm", f"{name}.json", f"{stem}.json"]
+    for original, number in _takeout_originals(name):
         long = f"{original}.supplemental-metadata"
-        names += [
-            f"{it}{copy}.json" for it in (long, long[:_TAKEOUT_STEM], original[:_TAKEOUT_STEM])
-        ]
-    return [by_lower_name[it] for it in dict.fromkeys(names) if it in by_lower_name]
+        for start in (long, long[:_TAKEOUT_STEM], original[:_TAKEOUT_STEM]):
+            candidates.append(f"{start}{number}.json")
+    return [paths_by_key[key] for key in dict.fromkeys(candidates) if key in paths_by_key]
+
+
+def sidecars_of(path: str, names: Iterable[str] | None = None) -> list[str]:
+    """All of a file's sidecars, with editors' instructions. `names` are those in its directory."""
+    directory, name = os.path.split(path)
+    beside = {
+        name_key(other): os.path.join(directory, other)
+        for other in (os.listdir(directory or ".") if names is None else names)
+        if other.lower().endswith(SIDECAR_EXTENSIONS + _EDIT_EXTENSIONS)
+    }
+    key = name_key(name)
+    stem = os.path.splitext(key)[0]
+    edits = [start + extension for start in (key, stem) for extension in _EDIT_EXTENSIONS]
+    edits.append(f"{stem.replace('img_', 'img_o', 1)}.aae")  # An iPhone's name for some.
+    found = sidecars_among(name, beside) + [beside[edit] for edit in edits if edit in beside]
+    return list(dict.fromkeys(found))
+
+
+def _takeout_originals(name: str) -> list[tuple[str, str]]:
+    """The names, each with its copy number, under which Takeout may have described a file."""
+    parts = _NAME_PARTS.fullmatch(name)
+    stem, number, extension = parts.groups("") if parts else (name, "", "")
+    unedited, dash, suffix = stem.rpartition("-")
+    is_cut = len(stem) >= _TAKEOUT_STEM and any(word.startswith(suffix) for word in _EDITED)
+    is_edited = bool(dash) and (suffix in _EDITED or is_cut)
+    stem = unedited if is_edited else stem
+    others = _ORIGINALS_EXTENSIONS if is_edited or extension in (".mp4", ".mov") else ()
+    return [(name, ""), *((stem + ending, number) for ending in (extension, *others))]
 
 
 def hints_for(path: str, sidecars: Sequence[str]) -> Hints:
