@@ -22,7 +22,7 @@ from indexer.media.fact_precedence import ResolvedFacts, resolve_facts
 from indexer.media.places import point_at
 from indexer.media.sidecars import words_among
 
-ENTRIES_VERSION = 3
+ENTRIES_VERSION = 4
 """Raise it when entries are derived differently, and each library derives them again."""
 
 _VALUES: Any = bindparam("values", expanding=True)

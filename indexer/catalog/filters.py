@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from functools import partial
 from typing import Any
 
 from sqlalchemy import (
@@ -28,6 +29,7 @@ from indexer.catalog import terms
 from indexer.catalog.conditions import Bound, OneOf, field_term, item_word_term
 from indexer.catalog.database import under
 from indexer.catalog.engines import is_postgresql
+from indexer.catalog.place_matching import place_choices
 from indexer.catalog.schema import entries, numbers
 from indexer.catalog.scope import WHOLE_LIBRARY, Scope
 from indexer.media.places import EARTH_KM, point_at
@@ -37,6 +39,7 @@ Phrase = tuple[str, ...]
 
 _FTS5 = table("entry_terms", column("rowid"), column("entry_terms"))
 _TSVECTOR = literal_column("array_to_tsvector(string_to_array(btrim(terms), ' '))")  # type: ignore[var-annotated]
+_PROBED = 100
 _LAST_CHARACTER = chr(0x10FFFF)
 
 
@@ -177,16 +180,12 @@ def _choices(db: Connection, wanted: Filter) -> Iterator[list[Phrase]]:
             if wanted.scope.restricted:
                 words = list(map(item_word_term, words))
             yield [(*words[:-1], words[-1] + "*" * part.endswith("*"))]
-    for name in filter(terms.words_in, (wanted.place or "").split(",")):
-        yield [(terms.place_term(name),)]
+    yield from place_choices(wanted.place or "", partial(_is_held, db, wanted.scope))
     if wanted.camera:
         # A camera's whole name means that camera, and not also its Mark II.
         whole: list[Phrase] = [(terms.camera_term(wanted.camera),)]
         part_of_name = tuple(terms.camera_word_terms(wanted.camera))
-        in_scope = (clause.test for clause in clauses_of(db, Filter(wanted.scope)))
-        with_name = entries.c.id.in_(_full_text(db, [whole]).source)
-        known = db.scalar(select(entries.c.id).where(with_name, *in_scope).limit(1)) is not None
-        yield whole if known or not part_of_name else [part_of_name]
+        yield whole if not part_of_name or _is_held(db, wanted.scope, whole) else [part_of_name]
     if wanted.shape:
         yield [(terms.shape_term(wanted.shape),)]
     if wanted.format:
@@ -194,6 +193,18 @@ def _choices(db: Connection, wanted: Filter) -> Iterator[list[Phrase]]:
     for condition in wanted.scope.conditions:
         if isinstance(condition, OneOf) and not condition.negated:
             yield [(term,) for term in condition.terms]
+
+
+def _is_held(db: Connection, scope: Scope, phrases: list[Phrase]) -> bool:
+    """Whether any entry in the scope holds one of them."""
+    holding = _full_text(db, [phrases])
+    some = entries.c.id.in_(holding.source.limit(_PROBED))
+    tests = [holding.test, *(clause.test for clause in clauses_of(db, Filter(scope)))]
+    # The database reads a whole list before it looks at its first row, so try a short one first.
+    return any(
+        db.scalar(select(entries.c.id).where(among, *tests).limit(1)) is not None
+        for among in (some, entries.c.id.in_(holding.source))
+    )
 
 
 def _full_text(db: Connection, choices: Sequence[Sequence[Phrase]]) -> Clause:

@@ -6,40 +6,48 @@ A fact's term starts with a sign that no word has, so one index serves both and 
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from indexer.media.embedded_facts import Facts
+from indexer.media.gazetteer import all_regions, places_also_called
 
 Value = str | int | float | bool | None
 Shape = Literal["landscape", "portrait", "square", "panorama"]
 
 _LONGEST_WORD = 64
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"  # Thai, Lao, kana and Han.
-_WORD = re.compile(rf"[{_UNSPACED}]|\d+|[^\W\d_{_UNSPACED}]+")
-_PLAIN = str.maketrans("øłđħı", "oldhi", "".join(map(chr, range(0x300, 0x370))))
+# Scripts with no spaces between words: Thai, Lao, Burmese, Khmer, kana and Han.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff"
+    "\U00020000-\U0003ffff"
+)
+_ASCII_WORD = re.compile(r"[0-9]+|[a-z]+")
+# Marks that people write or leave out at will. In Indic scripts marks are vowels, and stay.
+_OPTIONAL = re.compile(
+    "[\u0300-\u036f"  # Accents.
+    "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"  # Hebrew points.
+    "\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed"  # Arabic points, and its stretching line.
+    "\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]"  # Soft hyphens, joiners and variation selectors.
+)
+_PLAIN = str.maketrans(
+    "øłđħı\u2019\u2018\u02bc\u0671\u06cc\u0649\u06a9", "oldhi'''\u0627\u064a\u064a\u0643"
+)
+# The possessive of `Anna's`, and the article of `l'été`.
+_CLITIC = re.compile(r"(?<=\w)'s(?![^\W_])|(?<![^\W_])[ld]'(?=\w)")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,2})?")
 _SAME_FORMAT = {"jpg": "jpeg", "heic": "heif", "tif": "tiff", "jp2": "jpeg2000", "jpegxl": "jxl"}
-_SAME_PLACE = {
-    "usa": "unitedstates",
-    "us": "unitedstates",
-    "unitedstatesofamerica": "unitedstates",
-    "uk": "unitedkingdom",
-    "greatbritain": "unitedkingdom",
-    "czechia": "czechrepublic",
-    "turkiye": "turkey",
-    "uae": "unitedarabemirates",
-}
 
 
 def words_in(text: str) -> list[str]:
     """Without case or accents. `IMG_0042` and `Lisbon2019` are two words each."""
-    if not text.isascii():
-        bare = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN)
-        text = unicodedata.normalize("NFC", bare)
-    return [word[:_LONGEST_WORD] for word in _WORD.findall(text.lower())]
+    return _split(_folded(text), keep_clitics=False)
+
+
+def place_key(name: str) -> str:
+    """A name as one word, so that `Côte d'Ivoire` and `cote divoire` are the same."""
+    return "".join(_split(_folded(name), keep_clitics=True))[: 2 * _LONGEST_WORD]
 
 
 def fact_terms(facts: Facts, place: Sequence[str]) -> Iterator[str]:
@@ -49,17 +57,42 @@ def fact_terms(facts: Facts, place: Sequence[str]) -> Iterator[str]:
         yield camera_term(facts.camera)
         yield from camera_word_terms(facts.camera)
     yield from map(shape_term, _shapes(facts.width, facts.height))
-    yield from map(place_term, place)
+    yield from place_terms(tuple(place))
 
 
 @lru_cache(256)
 def format_term(name: str) -> str:
-    return _fact("f", name, _SAME_FORMAT)
+    joined = "".join(words_in(name))[:_LONGEST_WORD]
+    return f"§f{_SAME_FORMAT.get(joined, joined)}"
+
+
+def place_term(name: str) -> str:
+    return f"§p{place_key(name)}"
 
 
 @lru_cache(4096)
-def place_term(name: str) -> str:
-    return _fact("p", name, _SAME_PLACE)
+def place_terms(place: tuple[str, ...]) -> tuple[str, ...]:
+    """What an entry holds of its place: each name alone, with its country, and word by word."""
+    return (
+        *map(place_term, place),
+        *(f"§q{place_key(name)}{place_key(place[-1])}" for name in place),
+        *(term for name in place for term in place_word_terms(name)),
+    )
+
+
+@lru_cache(4096)
+def place_terms_for(name: str) -> tuple[str, ...]:
+    """An entry is from a place with this whole name, in any language, if it holds any of these."""
+    key = place_key(name)
+    return (f"§p{key}", *(f"§q{place}" for place in places_also_called(key)))
+
+
+def place_word_terms(name: str) -> tuple[str, ...]:
+    return tuple(f"§l{word}" for word in words_in(name))
+
+
+def is_country_or_region(name: str) -> bool:
+    return place_key(name) in _countries_and_regions()
 
 
 @lru_cache(256)
@@ -92,9 +125,32 @@ def number_in(value: Value) -> int | float | None:
     return None if isinstance(value, str | bool) else value
 
 
-def _fact(kind: str, name: str, same: Mapping[str, str]) -> str:
-    joined = "".join(words_in(name))[: 2 * _LONGEST_WORD]
-    return f"§{kind}{same.get(joined, joined)}"
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN)
+    return unicodedata.normalize("NFC", bare).lower()
+
+
+def _split(folded: str, keep_clitics: bool) -> list[str]:
+    if not keep_clitics and "'" in folded:
+        folded = _CLITIC.sub("", folded)
+    find_words = _ASCII_WORD.findall if folded.isascii() else _unicode_word_finder()
+    return [word[:_LONGEST_WORD] for word in find_words(folded)]
+
+
+@cache
+def _unicode_word_finder() -> Callable[[str], list[str]]:
+    import regex  # `re` has no class for combining marks. Plain English never pays for the import.
+
+    letter = rf"[\p{{L}}\p{{Nl}}\p{{No}}--[{_UNSPACED}]]"
+    return regex.compile(rf"(?V1)[{_UNSPACED}]|\d+|{letter}(?:{letter}|\p{{M}})*").findall
+
+
+@cache
+def _countries_and_regions() -> frozenset[str]:
+    names = {name for region in all_regions() for name in (region.name, region.country)}
+    return frozenset(map(place_key, names))
 
 
 def _digest(text: str) -> str:

@@ -27,6 +27,7 @@ from service.search.requests import (
     TextSearch,
 )
 from service.search.scoping import selection_for
+from service.search.suggestions import suggest
 from service.search.unknown_fields import explain_empty
 
 _Scored = tuple[str, float | None]
@@ -102,7 +103,7 @@ def answer(
                 Result.of(photo, MOST_LISTED, score=score, match=judge and judge(score or 0))
                 for photo, score in shown
             ],
-            warnings=[] if shown else explain_empty(db, listing, scope),
+            warnings=[] if shown else explain_empty(db, listing, scope) + suggest(db, selection),
         )
 
 
