@@ -17,7 +17,7 @@ from indexer.catalog.photos import store_photos
 from indexer.catalog.pixel_ids import ids_of_pixels, rename_pixel_id
 from indexer.compute.backend import Reading
 from indexer.media.preparation import Prepared
-from indexer.media.sidecars import SIDECAR_EXTENSIONS, hints_for, sidecars_among
+from indexer.media.sidecars import SIDECAR_EXTENSIONS, hints_for, name_key, sidecars_among
 
 # In levels, on average. Another version of a JPEG library moves a thumbnail by under half a level.
 _VISIBLE_CHANGE = 1.5
@@ -82,7 +82,7 @@ def _with_new_hints(record: FileRecord) -> FileRecord:
     """Which files have sidecars is a scan's to notice."""
     directory, name = os.path.split(record.path)
     beside = {
-        other.lower(): os.path.join(directory, other)
+        name_key(other): os.path.join(directory, other)
         for other in (os.listdir(directory) if record.sidecars else ())
         if other.lower().endswith(SIDECAR_EXTENSIONS)
     }

@@ -3,18 +3,18 @@
 An entry has nothing from the photo's other files or items, which may be another tenant's.
 """
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert, select, update
 
+from indexer.catalog.chosen_paths import ChosenPaths
 from indexer.catalog.conditions import item_word_term, metadata_terms, quantities_in, values_of
-from indexer.catalog.database import chunks, set_state, state_of, under
+from indexer.catalog.database import chunks, set_state, under
 from indexer.catalog.date_terms import date_terms
 from indexer.catalog.photos import FACTS, RESOLVED
-from indexer.catalog.schema import entries, files, folders, items, library, numbers, photos
+from indexer.catalog.schema import entries, files, items, library, numbers, photos
 from indexer.catalog.terms import fact_terms, words_in
 from indexer.catalog.vectors import key_of
 from indexer.media.embedded_facts import Facts
@@ -22,7 +22,7 @@ from indexer.media.fact_precedence import ResolvedFacts, resolve_facts
 from indexer.media.places import point_at
 from indexer.media.sidecars import words_among
 
-ENTRIES_VERSION = 4
+ENTRIES_VERSION = 5
 """Raise it when entries are derived differently, and each library derives them again."""
 
 _VALUES: Any = bindparam("values", expanding=True)
@@ -47,7 +47,10 @@ def rebuild_entries(db: Connection, photo_ids: Sequence[str]) -> None:
         writer, changed = _EntryWriter(db), []
         for photo_id, key, *values in db.execute(_PHOTOS, {"values": ids}):
             facts, stored = _facts_in(values)
-            hints = {holder.path: holder.hints for holder in holders[photo_id] if holder.hints}
+            hints = {
+                holder.path: writer.paths.hints(holder.path, holder.hints)
+                for holder in holders[photo_id]
+            }
             shown = resolve_facts(facts, list(hints.values()))
             if shown != stored:
                 resolved = {f"resolved_{name}": value for name, value in vars(shown).items()}
@@ -111,7 +114,7 @@ class _EntryWriter:
 
     def __init__(self, db: Connection) -> None:
         self._db = db
-        self._namer = _Namer(db)
+        self.paths = ChosenPaths(db)
         self._last_id: int = db.scalar(select(library.c.last_entry)) or 0  # Writers take turns.
         self._entries: list[dict[str, Any]] = []
         self._numbers: list[dict[str, Any]] = []
@@ -128,9 +131,9 @@ class _EntryWriter:
         of_file: dict[str, dict[str, Any]] = {}
         for holder in holders:
             if holder.path not in of_file:
-                own = (
-                    shown if alone else resolve_facts(facts, [holder.hints] if holder.hints else [])
-                )
+                own = shown
+                if not alone:
+                    own = resolve_facts(facts, [self.paths.hints(holder.path, holder.hints)])
                 of_file[holder.path] = {
                     **self._file_columns(holder, facts, own),
                     "key": vector_key,
@@ -155,10 +158,10 @@ class _EntryWriter:
 
     def _file_columns(self, holder: Row[Any], facts: Facts, own: ResolvedFacts) -> dict[str, Any]:
         terms = [
-            *self._namer.words(holder.path),
+            *self.paths.words(holder.path),
             *words_in(" ".join([*facts.words, *words_among(holder.hints or {})])),
             *fact_terms(facts, own.place),
-            *date_terms(own.taken_at, None, own.latitude),
+            *date_terms(own.taken_at, own.taken_precision, own.latitude),
         ]
         x = y = z = None
         if own.latitude is not None and own.longitude is not None:
@@ -181,30 +184,3 @@ def _item_terms(key: str, metadata: dict[str, Any]) -> list[str]:
     written = [key, *(str(value) for value in values if not isinstance(value, bool))]
     words = words_in(" ".join(written))
     return [*words, *metadata_terms(metadata), *map(item_word_term, words)]
-
-
-class _Namer:
-    """The words of a path that its owner chose: from the folder's own name on."""
-
-    def __init__(self, db: Connection) -> None:
-        self._folders = sorted(db.scalars(select(folders.c.path)), key=len)
-        home = state_of(db).home or ""
-        self._uploads = os.path.join(home, "originals", "")
-        self._pictures = os.path.join(home, "items", "")
-        self._known: dict[str, list[str]] = {}
-
-    def words(self, path: str) -> list[str]:
-        if path.startswith(self._pictures):
-            return []
-        directory, name = os.path.split(path)
-        if directory not in self._known:
-            self._known[directory] = words_in(self._chosen(os.path.join(directory, "")))
-        return self._known[directory] + words_in(name)
-
-    def _chosen(self, directory: str) -> str:
-        if directory.startswith(self._uploads):
-            return ""
-        for folder in self._folders:
-            if directory.startswith(os.path.join(folder, "")):
-                return directory[len(os.path.dirname(folder)) :]
-        return directory

@@ -126,12 +126,19 @@ photos = Table(
     Column("subsecond", Text),
     Column("words", LinesOfText, nullable=False),
     Column("traits", LinesOfText, nullable=False),
+    Column("taken_precision", Text),
+    Column("taken_utc", DateTime),
+    Column("utc_offset", Integer),
+    Column("duration", Double),  # Only a video has one.
+    Column("content_id", Text),
+    Column("people", LinesOfText),
     # The columns above are what the bytes say. These add the files' hints, and are what is shown.
     Column("resolved_taken_at", DateTime),
     Column("resolved_latitude", Double),
     Column("resolved_longitude", Double),
     Column("resolved_words", LinesOfText),
     Column("resolved_place", LinesOfText),
+    Column("resolved_taken_precision", Text),
 )
 
 # A caller's own name for the photo in a file, and what the caller says of it.

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +23,11 @@ from indexer.encoders.sources import GEMINI, Source, resolve
 from indexer.errors import LikenessError
 from indexer.jobs.progress import JobProgress
 from indexer.library import Library
-from indexer.media.embedded_facts import Facts, local_time
+from indexer.media.dates import PRECISIONS, local_time
+from indexer.media.embedded_facts import Facts
 from indexer.system.paths import printable
 
-_FACTS = ("width", "height", "format", "taken_at", "camera", "latitude", "longitude")
+_FACTS = ("width height format taken_at camera latitude longitude taken_precision duration").split()
 _IMPORTED_AT_ONCE = 16_000
 _ID = re.compile("[0-9a-f]{64}")
 _FORMULA = re.compile(r"['=+\-@\t\r]")
@@ -158,10 +159,13 @@ def _facts_in(row: Row) -> Facts:
     try:
         width, height = (int(cells[it]) if cells[it] else None for it in ("width", "height"))
         north, east = (float(cells[it]) if cells[it] else None for it in ("latitude", "longitude"))
+        duration = float(cells["duration"]) if cells["duration"] else None
     except ValueError as error:
-        raise row.unusable(f"a size or position is no number ({error}).") from None
+        raise row.unusable(f"a size, position or duration is no number ({error}).") from None
     taken_at, camera = local_time(cells["taken_at"]), cells["camera"] or None
-    return Facts(cells["format"], width or 0, height or 0, taken_at, camera, north, east)
+    precision = next((known for known in PRECISIONS if known == cells["taken_precision"]), None)
+    facts = Facts(cells["format"], width or 0, height or 0, taken_at, camera, north, east)
+    return replace(facts, taken_precision=precision, duration=duration)
 
 
 def _as_cell(fact: object) -> object:

@@ -1,25 +1,34 @@
-"""Facts from outside a photo's bytes: XMP and Google Takeout sidecars, and the file's name."""
+"""Facts from outside a photo's bytes: its sidecars, its name and its directories."""
 
+import io
 import json
 import os
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
-from indexer.media.captions import tidy, words_in
-from indexer.media.embedded_facts import date_in, local_time, on_earth, position_in
+from PIL import Image
+
+from indexer.media.captions import captions_in, people_in, tidy
+from indexer.media.dates import Dated, from_epoch, written
+from indexer.media.embedded_facts import facts_in, on_earth, position_in, times_in
+from indexer.media.exif import read_exif
+from indexer.media.folder_dates import date_in_directories
+from indexer.media.name_dates import date_in_name
 from indexer.media.xmp import read_xmp
 
-SIDECAR_EXTENSIONS = (".xmp", ".json")
-
 Hints = dict[str, dict[str, Any]]
-"""By source (`xmp`, `takeout`, `name`): any of `taken_at`, `position` and `words`."""
+"""By source (`xmp`, `takeout`, `thm`, `name`, `folder`): any of `taken_at`, `taken_utc`,
+`utc_offset`, `position`, `words` and `people`."""
+
+SIDECAR_EXTENSIONS = (".xmp", ".json", ".thm")
+"""Those that facts are read from. A camera's THM holds the EXIF of a video or a RAW file."""
 
 _LARGEST_SIDECAR = 8 * 2**20
-_EDIT_EXTENSIONS = (".thm", ".aae", ".pp3", ".dop", ".on1", ".arp", ".acr", ".cos")
+_EDIT_EXTENSIONS = (".aae", ".pp3", ".dop", ".on1", ".arp", ".acr", ".cos")
 _TAKEOUT_STEM = 46  # Takeout cuts a sidecar's name to this, before `.json`.
 # What Takeout appends to an edited copy's name, in the account's language.
 _EDITED = (
@@ -33,10 +42,6 @@ _EDITED = (
 _NAME_PARTS = re.compile(r"(.*?)(\(\d+\))?(\.[^.]*)?", re.DOTALL)
 # Takeout writes no sidecar for a Live Photo's clip, and an edited HEIC comes out as a JPEG.
 _ORIGINALS_EXTENSIONS = (".heic", ".jpg", ".jpeg", ".png")
-_NAMED_DATE = re.compile(
-    r"(?<![0-9a-z])(?:img|vid|pxl|dsc|wp)?(19[6-9]\d|20\d\d)([-_.]?)([01]\d)\2([0-3]\d)"
-    r"(?:(?:[-_ t]| at )?([0-2]\d)[-_.:]?([0-5]\d)[-_.:]?([0-5]\d)\d{0,3})?(?!\d)"
-)
 
 
 def name_key(name: str) -> str:
@@ -88,49 +93,75 @@ def _takeout_originals(name: str) -> list[tuple[str, str]]:
 
 def hints_for(path: str, sidecars: Sequence[str]) -> Hints:
     """A sidecar that cannot be read or understood is left out."""
-    hints = {"name": _hint(_date_in_name(os.path.basename(path)))}
+    hints = {"name": _hint(*date_in_name(os.path.basename(path)))}
     for sidecar in reversed(sidecars):
         with suppress(Exception), open(sidecar, "rb") as file:  # Its contents can be anything.
             data = file.read(_LARGEST_SIDECAR)
             if sidecar.lower().endswith(".xmp"):
-                xmp = read_xmp(data)
-                hints["xmp"] = _hint(date_in(xmp), position_in(xmp), words_in(xmp))
+                source, hint = "xmp", _from_xmp(data)
+            elif sidecar.lower().endswith(".thm"):
+                source, hint = "thm", _from_thm(data)
             else:
-                hints["takeout"] = _from_takeout(json.loads(data))
+                source, hint = "takeout", _from_takeout(json.loads(data))
+            hints[source] = hint or hints.get(source, {})
     return {source: hint for source, hint in hints.items() if hint}
+
+
+def folder_hints(directories: str) -> Hints:
+    """`directories` runs from the library folder's own name down to the file's directory."""
+    date = date_in_directories(directories)
+    return {"folder": _hint(date)} if date else {}
 
 
 def words_among(hints: Hints) -> list[str]:
     return [word for hint in hints.values() for word in hint.get("words", [])]
 
 
+def people_among(hints: Hints) -> list[str]:
+    return [name for hint in hints.values() for name in hint.get("people", [])]
+
+
 def _hint(
-    taken_at: datetime | None,
+    taken: Dated | None,
+    taken_utc: datetime | None = None,
+    utc_offset: int | None = None,
     position: tuple[float, float] | None = None,
     words: Iterable[str] = (),
+    people: Iterable[str] = (),
 ) -> dict[str, Any]:
     hint = {
-        "taken_at": taken_at and taken_at.isoformat(),
+        "taken_at": taken and written(taken),
+        "taken_utc": taken_utc and taken_utc.isoformat(),
+        "utc_offset": utc_offset,
         "position": position,
-        "words": tidy(words),
+        "words": tidy(words) or None,
+        "people": tidy(people) or None,
     }
-    return {fact: value for fact, value in hint.items() if value}
+    return {fact: value for fact, value in hint.items() if value is not None}
+
+
+def _from_xmp(data: bytes) -> dict[str, Any]:
+    xmp = read_xmp(data)
+    return _hint(*times_in(xmp), position_in(xmp), captions_in(xmp), people_in(xmp))
+
+
+def _from_thm(data: bytes) -> dict[str, Any]:
+    """Only the tags are parsed, so this needs no decoder process."""
+    with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
+        facts = facts_in(read_exif(image), {}, "JPEG", image.size)
+    return _hint(facts.taken, position=facts.position)
 
 
 def _from_takeout(about: dict[str, Any]) -> dict[str, Any]:
-    taken_at = position = None
-    with suppress(KeyError, TypeError, ValueError, OverflowError, OSError):
-        if seconds := int(about["photoTakenTime"]["timestamp"]):
-            taken_at = datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
+    """Its `taken_at` is in UTC."""
+    taken_utc = position = None
+    with suppress(KeyError, TypeError, ValueError):
+        taken_utc = from_epoch(int(about["photoTakenTime"]["timestamp"]))
     for key in ("geoData", "geoDataExif"):
         with suppress(KeyError, TypeError):
             position = position or on_earth(about[key]["latitude"], about[key]["longitude"])
-    words = [about.get("description"), *(person.get("name") for person in about.get("people", []))]
-    return _hint(taken_at, position, [it for it in words if isinstance(it, str)])
-
-
-def _date_in_name(name: str) -> datetime | None:
-    if match := _NAMED_DATE.search(name.lower()):
-        year, _, month, day, *clock = match.groups("00")
-        return local_time(f"{year}-{month}-{day} {':'.join(clock)}")
-    return None
+    taken = Dated(taken_utc, "second") if taken_utc else None
+    names = [person.get("name") for person in about.get("people", [])]
+    people = [name for name in names if isinstance(name, str)]
+    words = [text for text in (about.get("description"), *people) if isinstance(text, str)]
+    return _hint(taken, position=position, words=words, people=people)

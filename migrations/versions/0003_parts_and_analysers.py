@@ -25,6 +25,7 @@ def upgrade() -> None:
     _add_analysers()
     _extend_jobs()
     _add_pending_items()
+    _add_facts()
     _add_tokens()
     _extend_entries()
 
@@ -119,6 +120,15 @@ def _add_pending_items() -> None:
                 for item, own in zip(job.request["items"], metadata, strict=True)
             ]
             op.bulk_insert(table, rows[job.done :])
+
+
+def _add_facts() -> None:
+    """The facts analyser fills them in."""
+    for name in ("taken_precision", "content_id", "people", "resolved_taken_precision"):
+        op.add_column("photos", sa.Column(name, sa.Text()))
+    op.add_column("photos", sa.Column("taken_utc", sa.DateTime()))
+    op.add_column("photos", sa.Column("utc_offset", sa.Integer()))
+    op.add_column("photos", sa.Column("duration", sa.Double()))
 
 
 def _add_tokens() -> None:

@@ -158,12 +158,17 @@ def test_a_damaged_file_gives_a_picture_or_a_reason(tmp_path_factory, extension,
 @pytest.mark.data
 def test_every_real_format_is_indexed_and_only_raw_stubs_fail(quick):
     report = index(quick, DATA / "formats", DATA / "camera")
-    stubs = {str(it) for it in (DATA / "formats/raw-stubs-exiftool").iterdir()}
-    assert {it.path for it in report.failed} == stubs
+    stubs = {str(stub) for stub in (DATA / "formats/raw-stubs-exiftool").iterdir()}
+    assert {failure.path for failure in report.failed} == stubs
     files = [
-        it for name in ("formats", "camera") for it in (DATA / name).rglob("*") if it.is_file()
+        file
+        for name in ("formats", "camera")
+        for file in (DATA / name).rglob("*")
+        if file.is_file()
     ]
-    others = [it for it in files if it.suffix.lower() in (".xmp", ".aae", ".thm", ".mov", ".mp4")]
+    others = [
+        file for file in files if file.suffix.lower() in (".xmp", ".aae", ".thm", ".mov", ".mp4")
+    ]
     assert (report.added, report.skipped) == (len(files) - len(others) - len(stubs), len(others))
 
 
