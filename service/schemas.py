@@ -1,10 +1,12 @@
 """What questions and answers look like. The API and the command line's `--json` share them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from datetime import datetime
+from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, model_validator
 
 from indexer.catalog.photos import Photo
 from indexer.system.paths import printable
@@ -13,6 +15,9 @@ MOST_RESULTS = 1000
 LONGEST_TEXT = 2000
 MOST_LISTED = 100
 """Of one result's files, and of its items."""
+
+URL_SIGNER = ContextVar[Callable[[str], str] | None]("URL_SIGNER", default=None)
+"""Set for a request whose caller gets signed URLs, so that no route has to remember them."""
 
 _EXAMPLE_ID = "4668d369e5b6d24b59c1037eb8a206ec81c56e27ba168465f725a8202feea20c"
 _EXAMPLE_PATH = "/photos/2024/Lisbon/IMG_0412.jpg"
@@ -24,6 +29,20 @@ def _has_words(text: str) -> str:
     return text
 
 
+def _signed(url: str) -> str:
+    return sign(url) if (sign := URL_SIGNER.get()) else url
+
+
+def unknown_name(name: str, known: Iterable[str], noun: str) -> str:
+    """The rest of a sentence about whatever was given that name."""
+    if not (names := list(known)):
+        return f"takes no {noun}, and was given {name[:80]!r}"
+    close = get_close_matches(name, names, n=1)
+    guess = f" (is it {close[0]!r}?)" if close else ""
+    return f"has no {noun} {name[:80]!r}{guess}. It takes: {', '.join(names)}"
+
+
+SignedUrl = Annotated[str, PlainSerializer(_signed, return_type=str, when_used="json")]
 Sentence = Annotated[
     str,
     Field(max_length=LONGEST_TEXT, examples=["a dog on a beach"]),
@@ -36,6 +55,15 @@ class Question(BaseModel):
     """A misspelt field is refused: ignoring it would answer another question."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_each_field(cls, given: Any) -> Any:
+        known = cls.model_fields
+        for name in given if isinstance(given, dict) else ():
+            if name not in known:
+                raise ValueError(unknown_name(name, known, "field"))
+        return given
 
 
 class Page(Question):
@@ -77,7 +105,10 @@ class PhotoFacts(BaseModel):
     words: list[str] = Field(description="Captions, keywords and people's names.")
     items: list[ItemFacts] = Field(description=f"By key. A search lists the first {MOST_LISTED}.")
     item_count: int = Field(description="How many items there are, listed or not.")
-    thumbnail_url: str = Field(examples=[f"/v1/photos/{_EXAMPLE_ID}/thumbnail"])
+    thumbnail_url: SignedUrl = Field(
+        description="For a request with a token it is signed, and needs none until it expires.",
+        examples=[f"/v1/photos/{_EXAMPLE_ID}/thumbnail"],
+    )
 
     @classmethod
     def of(cls, photo: Photo, most_listed: int | None = None, **more: object) -> Self:

@@ -25,6 +25,8 @@ class Settings(BaseSettings):
     allowed_origins: str = ""
     read_token: str | None = Field(None, repr=False)
     token: str | None = Field(None, repr=False)
+    thumbnail_url_seconds: int = Field(3600, ge=1, le=366 * 86400)
+    stall_seconds: float = Field(30, gt=0)
     workers: int | None = Field(None, ge=1, le=1024)
     watch: bool = True
     rescan_minutes: float = Field(60, ge=0)
@@ -33,7 +35,7 @@ class Settings(BaseSettings):
     @field_validator("allowed_origins")
     @classmethod
     def _are_origins(cls, listed: str) -> str:
-        origins = [it.strip().removesuffix("/").lower() for it in listed.split(",") if it.strip()]
+        origins = [origin.removesuffix("/") for origin in listed.lower().replace(",", " ").split()]
         if not all(re.fullmatch(r"https?://[^/*\s]+", origin) for origin in origins):
             raise ValueError("should list origins such as https://shop.example, with no path or *")
         return ",".join(origins)

@@ -11,7 +11,6 @@ import pytest
 import typer.main
 
 from service.cli.commands import app
-from service.search.requests import Listing
 from service.settings import Settings
 from tests.support.browser import chromium
 from tests.support.manual import PAGES, examples, furnish, lines_of, run_in
@@ -25,22 +24,41 @@ NOT_RUN = re.compile(
 )
 
 
-def test_every_route_is_documented(client):
-    page, paths = (ROOT / "docs/api.md").read_text(), client.get("/openapi.json").json()["paths"]
-    routes = [f"`{method.upper()} {path}`" for path in paths for method in paths[path]]
-    assert [route for route in routes if route not in page] == []
+def named_in(text):
+    """What is set as code, whole. `k` is not documented by `keep_original`."""
+    return set(re.findall(r"`([^`\n]+)`", re.sub(r"^```.*?^```", "", text, flags=re.M | re.S)))
 
 
-def test_every_command_and_setting_is_documented():
-    page = (ROOT / "docs/command-line.md").read_text()
-    names = [f"`likeness {name}" for name in COMMANDS]
-    names += [f"`LIKENESS_{name.upper()}`" for name in Settings.model_fields]
-    assert [name for name in names if name not in page] == []
+def rows_of(page):
+    """What a page's tables have a row for."""
+    cells = re.findall(r"^\| (.*?) \|", (ROOT / page).read_text(), re.MULTILINE)
+    return named_in("\n".join(cells))
 
 
-def test_every_parameter_of_a_search_is_documented():
-    manual = "".join(page.read_text() for page in PAGES)
-    assert [name for name in Listing.model_fields if f"`{name}" not in manual] == []
+def test_the_routes_documented_are_the_routes_served(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    served = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+    assert {row for row in rows_of("docs/api.md") if re.match("[A-Z]+ /", row)} == served
+
+
+def test_the_commands_and_settings_documented_are_those_that_exist():
+    rows = rows_of("docs/command-line.md")
+    assert {row.split()[1] for row in rows if row.startswith("likeness ")} == set(COMMANDS)
+    settings = {f"LIKENESS_{name.upper()}" for name in Settings.model_fields}
+    assert {row for row in rows if row.startswith("LIKENESS_")} == settings
+
+
+def test_every_query_parameter_is_documented(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    parameters = {
+        parameter["name"]
+        for path in paths.values()
+        for route in path.values()
+        for parameter in route.get("parameters", [])
+        if parameter["in"] == "query"
+    }
+    named = set().union(*(named_in(page.read_text()) for page in PAGES))
+    assert parameters - {code.lstrip("?").partition("=")[0] for code in named} == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -51,11 +69,14 @@ def test_links_lead_somewhere_and_commands_have_the_options_shown(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
             assert anchor in [
-                re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
-    for line in (it for kind, text in examples(page) if kind == "sh" for it in lines_of(text)):
+    for line in (row for kind, text in examples(page) if kind == "sh" for row in lines_of(text)):
         if match := re.search(r"\blikeness ([a-z-]+)([^>]*)", line):
-            COMMANDS[match[1]].make_context(match[1], shlex.split(match[2]))
+            command, words = COMMANDS[match[1]], shlex.split(match[2])
+            if hasattr(command, "commands"):
+                command, words = command.commands[words[0]], words[1:]
+            command.make_context(match[1], words)
 
 
 @pytest.mark.system
@@ -72,7 +93,7 @@ def test_the_examples_run(tmp_path, album):
     (home / "backup").mkdir()
     with serving(library) as client:
         places["localhost:8000"] = client.base_url.netloc.decode()
-        for page in (it for it in PAGES if it.name != "items.md"):
+        for page in (page for page in PAGES if page.name != "items.md"):
             for kind, text in examples(page):
                 for written, real in places.items():
                     text = text.replace(written, str(real))
@@ -90,7 +111,7 @@ def test_the_examples_run(tmp_path, album):
 def test_the_shop_guide_works_from_the_table_to_the_browser(tmp_path, album, monkeypatch):
     home, library = tmp_path / "home", tmp_path / "library"
     furnish(home, album)
-    table, load, serve, back_end, front_end = (it for _, it in examples(ROOT / "docs/items.md"))
+    table, load, serve, back_end, front_end = (text for _, text in examples(ROOT / "docs/items.md"))
     (home / "products.csv").write_text(table)
     run_in(home, library, "sh", "-c", load)
 
@@ -109,6 +130,6 @@ def test_the_shop_guide_works_from_the_table_to_the_browser(tmp_path, album, mon
             page.goto(origin)
             page.add_script_tag(content=front_end.replace("localhost:8000", address))
             shown = page.evaluate("""async () => Promise.all((await search("a motorbike")).map(
-                async (it) => (await it.decode(), [it.alt, it.naturalWidth])))""")
+                async (image) => (await image.decode(), [image.alt, image.naturalWidth])))""")
         shop.shutdown()
     assert (shown[0], len(shown)) == (["Road motorcycle", 512], 3)

@@ -9,7 +9,9 @@ from fastapi_offline import FastAPIOffline
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.cors import CORSMiddleware
 
+from indexer.catalog.credentials import signing_key
 from indexer.library import Library
+from service.api.authentication import Authenticator
 from service.api.guard import Guard
 from service.api.problems import PROBLEMS, answer_errors_as_problems, document_problems
 from service.api.prometheus import Metrics, Monitor
@@ -24,7 +26,9 @@ from service.api.routes import (
     photo_routes,
     search_routes,
     status_routes,
+    token_routes,
 )
+from service.api.signed_urls import UrlSigner
 from service.settings import Settings
 
 _DESCRIPTION = """\
@@ -60,6 +64,7 @@ def create_app(library: Library, settings: Settings, ready: threading.Event) -> 
         embedding_routes,
         evaluation_routes,
         status_routes,
+        token_routes,
     ):
         app.include_router(routes.router)
     app.include_router(page_routes.router)
@@ -67,7 +72,9 @@ def create_app(library: Library, settings: Settings, ready: threading.Event) -> 
     document_problems(app)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_JSON)
     app.add_middleware(ExplainLimits)
-    app.add_middleware(Guard, settings=settings)
+    app.state.authenticator = authenticator = Authenticator(library.catalog, settings)
+    signer = UrlSigner(signing_key(library.catalog), settings)
+    app.add_middleware(Guard, settings=settings, authenticator=authenticator, signer=signer)
     if settings.allowed_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -76,6 +83,6 @@ def create_app(library: Library, settings: Settings, ready: threading.Event) -> 
             allow_headers=["Authorization"],
             expose_headers=["Retry-After"],
         )
-    app.state.metrics, app.state.token = Metrics(), settings.token
+    app.state.metrics = Metrics()
     app.add_middleware(Monitor, metrics=app.state.metrics)
     return app

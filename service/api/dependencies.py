@@ -1,13 +1,14 @@
-"""What routes are given: the library, and the picture that a request brought."""
+"""What routes are given: the library, the caller, and the picture that a request brought."""
 
 from collections.abc import Iterator
 from typing import Annotated, BinaryIO
 
 from fastapi import Depends, File, Request, UploadFile
 
-from indexer.errors import LikenessError, UnavailableError
+from indexer.catalog.scope import Scope
+from indexer.errors import UnavailableError
 from indexer.library import Library
-from service.api.request_limits import LARGEST_UPLOAD
+from service.api.authentication import Caller
 from service.input_picture import InputPicture
 
 NOT_READY = "The model is still loading; on the first run it is downloaded first. Try again soon."
@@ -24,6 +25,15 @@ async def _ready_library(request: Request) -> Library:
     return await _library(request)
 
 
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.user
+    return caller
+
+
+async def _scope(request: Request) -> Scope:
+    return (await _caller(request)).scope
+
+
 def _picture(
     file: Annotated[UploadFile, File(description="A picture in any supported format.")],
 ) -> Iterator[InputPicture]:
@@ -32,12 +42,11 @@ def _picture(
 
 
 def named_streams(files: list[UploadFile]) -> list[tuple[str, BinaryIO]]:
-    if large := [file.filename for file in files if (file.size or 0) > LARGEST_UPLOAD]:
-        limit = LARGEST_UPLOAD // 2**20
-        raise LikenessError(f"{large[0]} is over the limit of {limit} MiB. Nothing was stored.")
     return [(file.filename or "photo", file.file) for file in files]
 
 
 TheLibrary = Annotated[Library, Depends(_library)]
 ReadyLibrary = Annotated[Library, Depends(_ready_library)]
+TheCaller = Annotated[Caller, Depends(_caller)]
+CallersScope = Annotated[Scope, Depends(_scope)]
 UploadedPicture = Annotated[InputPicture, Depends(_picture)]

@@ -1,6 +1,7 @@
 """Every error as an RFC 9457 problem document."""
 
 import logging
+import os
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -11,11 +12,15 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field, ValidationError
 from starlette.exceptions import HTTPException
 
+from indexer.catalog.scope import OutOfScopeError
 from indexer.errors import LikenessError, NotFoundError, UnavailableError
+from indexer.library import Library
 from service.console import plain
 from service.schemas import explain
 
 log = logging.getLogger(__name__)
+
+CANNOT_ANSWER = "The server cannot answer just now. Try again soon."
 
 _MEDIA_TYPE = "application/problem+json"
 _ADVICE = {
@@ -55,12 +60,28 @@ def document_problems(app: FastAPI) -> None:
     app.openapi = with_problem  # type: ignore[method-assign]
 
 
+def _without_paths(error: LikenessError, library: Library) -> str:
+    """For a token. A fault of the server's own may name its database, its model or its files."""
+    if isinstance(error, UnavailableError):
+        log.warning("%s", error)
+        return CANNOT_ANSWER
+    detail = str(error).replace(str(library.directory), "the library")
+    if os.sep in detail and (source := library.source()).directory:
+        return detail.replace(source.name, "this encoder")
+    return detail
+
+
 def answer_errors_as_problems(app: FastAPI) -> None:
     @app.exception_handler(LikenessError)
-    async def ours(_: Request, error: LikenessError) -> Response:
+    async def ours(request: Request, error: LikenessError) -> Response:
+        detail = str(error)
+        if request.user and request.user.scope.restricted:
+            detail = _without_paths(error, request.app.state.library)
         if isinstance(error, UnavailableError):
-            return problem(503, str(error), {"Retry-After": "2"})
-        return problem(404 if isinstance(error, NotFoundError) else 422, str(error))
+            return problem(503, detail, {"Retry-After": "2"})
+        if isinstance(error, OutOfScopeError):
+            return problem(403, detail)
+        return problem(404 if isinstance(error, NotFoundError) else 422, detail)
 
     @app.exception_handler(OSError)
     async def disk(_: Request, error: OSError) -> Response:

@@ -12,9 +12,11 @@ import uvicorn
 
 from indexer.errors import LikenessError
 from indexer.library import Library
+from service.access.tokens import list_tokens
 from service.api.app import create_app
 from service.api.authentication import kept_token
 from service.api.guard import is_loopback
+from service.api.stalled_clients import protocol_with_timeout
 from service.background.supervisor import Supervisor
 from service.console import say
 from service.search.cutoff import PLAINEST
@@ -26,13 +28,8 @@ log = logging.getLogger(__name__)
 def serve(library: Library, settings: Settings) -> None:
     """Serve until interrupted. Raises if the model cannot be loaded."""
     listener = _listen(settings.host, settings.port)
-    if not settings.token and (settings.read_token or not is_loopback(settings.host)):
+    if not settings.token and (why := _why_token_is_needed(library, settings)):
         settings = settings.model_copy(update={"token": kept_token(library.directory)})
-        why = (
-            "There is a read-only token"
-            if settings.read_token
-            else "This address is open to the network"
-        )
         say(f"{why}, so requests need the token {settings.token}")
     ready = threading.Event()
     app = create_app(library, settings, ready)
@@ -42,6 +39,7 @@ def serve(library: Library, settings: Settings) -> None:
         log_level="warning",
         access_log=False,
         lifespan="off",
+        http=protocol_with_timeout(settings.stall_seconds),
         ws="none",
         timeout_graceful_shutdown=3,
     )
@@ -71,6 +69,15 @@ def serve(library: Library, settings: Settings) -> None:
         supervisor.stop()
     if loading.done():
         loading.result()
+
+
+def _why_token_is_needed(library: Library, settings: Settings) -> str | None:
+    """A lesser token would limit nobody while a request with none may do everything."""
+    if settings.read_token:
+        return "There is a read-only token"
+    if not is_loopback(settings.host):
+        return "This address is open to the network"
+    return "The library has tokens with a scope" if list_tokens(library).tokens else None
 
 
 def _warm_up(library: Library) -> None:

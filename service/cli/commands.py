@@ -13,6 +13,7 @@ from service.cli import (
     library_commands,
     maintenance_commands,
     search_command,
+    token_commands,
     train_command,
 )
 
@@ -40,6 +41,7 @@ for command in (
     app.command()(command)
 app.command("export")(export_import_commands.export_vectors)
 app.command("import")(export_import_commands.import_vectors)
+app.add_typer(token_commands.app, name="tokens")
 
 
 def run() -> None:

@@ -1,21 +1,21 @@
 """Vectors for texts and pictures, in the shape of OpenAI's embeddings API."""
 
 import base64
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from indexer.encoders.protocol import Encoder, Vectors, unit
 from indexer.encoders.wrappers import check_shortening
 from indexer.errors import LikenessError
 from indexer.library import Library
 from service.input_picture import InputPicture
-from service.schemas import LONGEST_TEXT
+from service.schemas import LONGEST_TEXT, Question
 
 _PICTURE_PREFIXES = ("data:image/", "data:application/octet-stream")
 
 
-class EmbeddingRequest(BaseModel):
+class EmbeddingRequest(Question):
     input: str | Annotated[list[str], Field(min_length=1, max_length=2048)] = Field(
         description="Texts, and pictures as base64 data URLs. Any other URL is just text.",
         examples=[["a dog on a beach"]],
@@ -23,6 +23,17 @@ class EmbeddingRequest(BaseModel):
     model: str | None = Field(None, description="Ignored: the library's encoder answers.")
     encoding_format: Literal["float", "base64"] = "float"
     dimensions: int | None = Field(None, ge=1, description="For encoders with Matryoshka vectors.")
+    user: str | None = Field(None, description="OpenAI's name for an end user. It is not kept.")
+
+    @field_validator("input", mode="before")
+    @classmethod
+    def _is_not_tokenized(cls, given: Any) -> Any:
+        if isinstance(given, list) and any(isinstance(value, int | list) for value in given):
+            raise ValueError(
+                "should be texts, not another tokenizer's numbers. In LangChain's "
+                "OpenAIEmbeddings, set check_embedding_ctx_length=False"
+            )
+        return given
 
 
 class Embedding(BaseModel):

@@ -11,6 +11,8 @@ from indexer.catalog.items import get_item, no_such_item
 from indexer.catalog.photos import Item, Photo, no_such_photo
 from indexer.catalog.scope import WHOLE_LIBRARY, OutOfScopeError, Scope
 from indexer.catalog.selection import Selection
+from indexer.errors import NotFoundError
+from indexer.library import Library
 from service.search.requests import Filters
 from service.search.where import parse_where
 
@@ -42,6 +44,17 @@ def visible_photo(
     if (photo := Selection(db, Filter(scope)).photos([photo_id], most_items).get(photo_id)) is None:
         raise no_such_photo(photo_id)
     return photo
+
+
+def visible_thumbnail(library: Library, photo_id: str, scope: Scope) -> bytes:
+    if not scope.restricted:
+        return library.thumbnail(photo_id)
+    with library.catalog.read() as db:
+        visible_photo(db, photo_id, scope, most_items=0)
+    try:
+        return library.thumbnail(photo_id)
+    except NotFoundError:  # Its message names the file.
+        raise NotFoundError("This photo's thumbnail cannot be made just now.") from None
 
 
 def visible_item(db: Connection, key: str, scope: Scope) -> tuple[Item, str | None]:

@@ -1,4 +1,4 @@
-"""The main job as one program: `python -m tests.main_job LIKENESS FOLDER LIBRARY`."""
+"""The main job as one program: `python -m tests.support.main_job LIKENESS FOLDER LIBRARY`."""
 
 import sys
 from pathlib import Path
@@ -15,7 +15,12 @@ def main_job(likeness, album, library, **options):
         upload = {"file": client.get(best["thumbnail_url"]).content}
         again = client.post("/v1/search/image", files=upload).json()["results"][0]
         assert best["path"] == again["path"] == str(album / "chelsea.jpg")
-        assert client.get("/docs").status_code == client.get("/", follow_redirects=True).status_code
+        for url, mark in (
+            ("/docs", "swagger-ui"),
+            ("/", "/web/main.js"),
+            ("/web/main.js", "import"),
+        ):
+            assert mark.lstrip("/") in client.get(url).raise_for_status().text
 
 
 if __name__ == "__main__":

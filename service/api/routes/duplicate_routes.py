@@ -1,18 +1,19 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from fastapi.responses import Response
 from pydantic import Field
 
-from service.api.dependencies import ReadyLibrary, TheLibrary, UploadedPicture
+from service.api.dependencies import CallersScope, ReadyLibrary, TheLibrary, UploadedPicture
 from service.api.request_limits import LARGEST_UPLOAD
+from service.api.strict_route import api_router
 from service.duplicates import report
 from service.duplicates.lookup import Matches, look_up
 from service.duplicates.report import Report, ReportPage, ReportScope
 from service.schemas import Question
 from service.search.requests import Filters
 
-router = APIRouter(prefix="/v1", tags=["Duplicates"])
+router = api_router("Duplicates")
 
 
 class Dismissal(Question):
@@ -25,10 +26,13 @@ class CsvResponse(Response):
 
 @router.post("/duplicates/lookup", max_body_size=LARGEST_UPLOAD)
 def look_up_duplicates(
-    library: ReadyLibrary, picture: UploadedPicture, filters: Annotated[Filters, Query()]
+    library: ReadyLibrary,
+    picture: UploadedPicture,
+    filters: Annotated[Filters, Query()],
+    scope: CallersScope,
 ) -> Matches:
     """Is this picture in the library already? An unrelated picture gets an empty list."""
-    return look_up(library, picture, filters)
+    return look_up(library, picture, filters, scope)
 
 
 @router.get("/duplicates")

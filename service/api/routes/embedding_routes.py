@@ -1,14 +1,15 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Form
+from fastapi import Form
 
 from service.api.dependencies import ReadyLibrary, UploadedPicture
 from service.api.request_limits import LARGEST_JSON_WITH_PICTURES, LARGEST_UPLOAD
+from service.api.strict_route import api_router
 from service.embeddings import classification
 from service.embeddings.classification import Classification, Labels
 from service.embeddings.openai_format import EmbeddingRequest, Embeddings, embed
 
-router = APIRouter(prefix="/v1", tags=["The shared space"])
+router = api_router("The shared space")
 
 
 @router.post("/classify", max_body_size=LARGEST_UPLOAD, form_limits={"max_fields": 1100})

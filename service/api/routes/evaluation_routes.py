@@ -1,10 +1,9 @@
-from fastapi import APIRouter
-
 from service.api.dependencies import ReadyLibrary
+from service.api.strict_route import api_router
 from service.evaluation import scoring
 from service.evaluation.scoring import Evaluation, EvaluationRequest
 
-router = APIRouter(prefix="/v1", tags=["Evaluation"])
+router = api_router("Evaluation")
 
 
 @router.post("/evaluations")

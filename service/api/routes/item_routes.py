@@ -1,17 +1,30 @@
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, File, Form, Path, Query, Request, UploadFile
+from fastapi import Depends, File, Form, Path, Query, Request, UploadFile
 
 from indexer.errors import LikenessError
 from indexer.ingest.items.writes import delete_item as delete
-from service.api.dependencies import ReadyLibrary, TheLibrary, UploadedPicture, named_streams
-from service.api.request_limits import LARGEST_BATCH, LARGEST_JSON, LARGEST_UPLOAD, MOST_FILES
+from service.api.dependencies import (
+    ReadyLibrary,
+    TheLibrary,
+    UploadedPicture,
+    named_streams,
+)
+from service.api.request_limits import (
+    LARGEST_BATCH,
+    LARGEST_JSON,
+    LARGEST_UPLOAD,
+    MOST_FILES,
+    MOST_JSON_PIECES_IN_BULK,
+    check_json_size,
+)
+from service.api.strict_route import api_router
 from service.items import item_operations
 from service.items.item_operations import StoredItem, parse_metadata
 from service.monitoring import job_status
 from service.monitoring.job_status import JobStatus
 
-router = APIRouter(prefix="/v1", tags=["Items"])
+router = api_router("Items")
 
 Key = Annotated[str, Path(description="Your own name for it.", examples=["sku-1042"])]
 KeepOriginal = Annotated[
@@ -31,10 +44,11 @@ _CHANGES = {
 async def _changes(request: Request) -> Any:
     """As a form's `metadata`, like a PUT's; or as JSON, bare or under that name."""
     if "form" not in request.headers.get("content-type", ""):
-        body = parse_metadata(await request.body())
+        check_json_size((content := await request.body()).decode(errors="replace"))
+        body = parse_metadata(content)
         wrapped = isinstance(body, dict) and list(body) == ["metadata"]
         return body["metadata"] if wrapped and isinstance(body["metadata"], dict) else body
-    async with request.form() as form:
+    async with request.form(max_files=1, max_fields=2) as form:
         if list(form) != ["metadata"] or not isinstance(text := form["metadata"], str):
             raise LikenessError("Send only `metadata`, as JSON. To change the picture, use PUT.")
     return parse_metadata(text)
@@ -97,5 +111,6 @@ def put_items(
     keep_original: KeepOriginal = True,
 ) -> JobStatus:
     """Add or replace many items. They are on disk by the answer; the job reports on each key."""
+    check_json_size(listed, MOST_JSON_PIECES_IN_BULK)
     job_status.check_room(library)
     return item_operations.put_many(library, listed, named_streams(files), keep_original)

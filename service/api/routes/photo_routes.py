@@ -1,20 +1,30 @@
 import os
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from fastapi.responses import FileResponse, Response
 
 from indexer.maintenance import photo_deletion
 from indexer.media.formats import MEDIA_TYPES
 from indexer.system.paths import printable
-from service.api.dependencies import TheLibrary
+from service.api.dependencies import CallersScope, TheLibrary
+from service.api.strict_route import api_router
 from service.monitoring.hidden_photos import HiddenPhotos, hidden_photos
-from service.schemas import Page, PhotoFacts
+from service.schemas import Page, PhotoFacts, Question
+from service.search.scoping import visible_photo, visible_thumbnail
 
-router = APIRouter(prefix="/v1", tags=["Photos"])
+router = api_router("Photos")
 
-# An id names bytes, so what it leads to never changes.
+# An id names bytes, so what it leads to never changes. With a token, the guard overrules this.
 _CACHED = {"Cache-Control": "private, max-age=86400"}
+
+
+class UrlSignature(Question):
+    """The guard checks these. They come with a result's `thumbnail_url`."""
+
+    signer: str | None = None
+    expires: str | None = None
+    signature: str | None = None
 
 
 def _bytes_of(*media_types: str) -> dict[int | str, dict[str, Any]]:
@@ -24,9 +34,10 @@ def _bytes_of(*media_types: str) -> dict[int | str, dict[str, Any]]:
 
 
 @router.get("/photos/{id}")
-def get_photo(library: TheLibrary, id: str) -> PhotoFacts:
+def get_photo(library: TheLibrary, id: str, scope: CallersScope) -> PhotoFacts:
     """A photo's files, size, date, camera and position."""
-    return PhotoFacts.of(library.photo(id))
+    with library.catalog.read() as db:
+        return PhotoFacts.of(visible_photo(db, id, scope))
 
 
 @router.get(
@@ -47,9 +58,11 @@ def get_photo_file(library: TheLibrary, id: str) -> Response:
 
 
 @router.get("/photos/{id}/thumbnail", response_class=Response, responses=_bytes_of("image/jpeg"))
-def get_photo_thumbnail(library: TheLibrary, id: str) -> Response:
+def get_photo_thumbnail(
+    library: TheLibrary, id: str, scope: CallersScope, _: Annotated[UrlSignature, Query()]
+) -> Response:
     """An upright sRGB JPEG of at most 512 pixels a side, with no tags."""
-    return Response(library.thumbnail(id), headers=_CACHED, media_type="image/jpeg")
+    return Response(visible_thumbnail(library, id, scope), headers=_CACHED, media_type="image/jpeg")
 
 
 @router.get("/photos/{id}/preview", response_class=Response, responses=_bytes_of("image/jpeg"))

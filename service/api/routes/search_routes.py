@@ -1,48 +1,58 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
-from service.api.dependencies import ReadyLibrary, TheLibrary, UploadedPicture
+from service.api.dependencies import CallersScope, ReadyLibrary, TheLibrary, UploadedPicture
 from service.api.request_limits import LARGEST_JSON_WITH_PICTURES, LARGEST_UPLOAD
+from service.api.strict_route import api_router
 from service.schemas import Results
 from service.search import searches
 from service.search.facets import Facets, facets_of
 from service.search.requests import BatchSearch, ComposedSearch, Listing, PictureSearch, TextSearch
 from service.search.searches import BatchResults
 
-router = APIRouter(prefix="/v1", tags=["Search"])
+router = api_router("Search")
 
 
 @router.get("/search")
-def search_by_text(library: ReadyLibrary, question: Annotated[TextSearch, Query()]) -> Results:
+def search_by_text(
+    library: ReadyLibrary, question: Annotated[TextSearch, Query()], scope: CallersScope
+) -> Results:
     """The photos that best match a sentence. With none, the newest."""
-    return searches.search_by_text(library, question)
+    return searches.search_by_text(library, question, scope)
 
 
 @router.post("/search", max_body_size=LARGEST_JSON_WITH_PICTURES)
-def search_by_terms(library: ReadyLibrary, question: ComposedSearch) -> Results:
+def search_by_terms(
+    library: ReadyLibrary, question: ComposedSearch, scope: CallersScope
+) -> Results:
     """A weighted mix of sentences and photos. Photos that it names are not among the results."""
-    return searches.search_by_terms(library, question)
+    return searches.search_by_terms(library, question, scope)
 
 
 @router.post("/search/batch", max_body_size=LARGEST_JSON_WITH_PICTURES)
-def search_in_batch(library: ReadyLibrary, batch: BatchSearch) -> BatchResults:
+def search_in_batch(library: ReadyLibrary, batch: BatchSearch, scope: CallersScope) -> BatchResults:
     """Many searches, whose sentences are embedded together."""
-    return searches.search_in_batch(library, batch)
+    return searches.search_in_batch(library, batch, scope)
 
 
 @router.post("/search/image", max_body_size=LARGEST_UPLOAD)
 def search_by_picture(
-    library: ReadyLibrary, picture: UploadedPicture, question: Annotated[PictureSearch, Query()]
+    library: ReadyLibrary,
+    picture: UploadedPicture,
+    question: Annotated[PictureSearch, Query()],
+    scope: CallersScope,
 ) -> Results:
     """The photos most like a picture. The picture is not kept."""
-    return searches.search_by_picture(library, picture, question)
+    return searches.search_by_picture(library, picture, question, scope)
 
 
 @router.get("/photos/{id}/similar")
-def similar_photos(library: TheLibrary, id: str, listing: Annotated[Listing, Query()]) -> Results:
+def similar_photos(
+    library: TheLibrary, id: str, listing: Annotated[Listing, Query()], scope: CallersScope
+) -> Results:
     """The photos most like one in the library, without that photo itself."""
-    return searches.similar_photos(library, id, listing)
+    return searches.similar_photos(library, id, listing, scope)
 
 
 @router.get("/facets")

@@ -1,16 +1,15 @@
 from typing import Literal
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 from fastapi.responses import PlainTextResponse, Response
 from pydantic import BaseModel
 
-from service.api.authentication import COOKIE, cookie_for
+from service.api.authentication import COOKIE, SESSION_SECONDS
 from service.api.dependencies import ReadyLibrary, TheLibrary
+from service.api.strict_route import api_router
 from service.monitoring.library_status import Status, status_of
 
-_SESSION_SECONDS = 90 * 86400
-
-router = APIRouter(tags=["Library"])
+router = api_router("Library", prefix="")
 
 
 class Health(BaseModel):
@@ -37,21 +36,18 @@ def get_metrics(request: Request, library: TheLibrary) -> Response:
 
 
 @router.post("/v1/session", status_code=204)
-async def start_session(request: Request, response: Response) -> None:
-    """Trade the token for a cookie, so that a browser can load thumbnails."""
-    if token := request.app.state.token:
+def start_session(request: Request, response: Response) -> None:
+    """Trade the owner's token for a cookie, so that a browser can load pictures."""
+    if cookie := request.app.state.authenticator.start_session(request):
         secure = request.url.scheme == "https"
         response.set_cookie(
-            COOKIE,
-            cookie_for(token),
-            _SESSION_SECONDS,
-            secure=secure,
-            httponly=True,
-            samesite="strict",
+            COOKIE, cookie, SESSION_SECONDS, secure=secure, httponly=True, samesite="strict"
         )
 
 
 @router.delete("/v1/session", status_code=204)
-async def end_session(response: Response) -> None:
-    """Have the browser forget its cookie."""
+def end_session(request: Request, response: Response) -> None:
+    """Sign out. The cookie stops working, wherever a copy of it is."""
+    request.app.state.authenticator.end_session(request)
     response.delete_cookie(COOKIE, httponly=True, samesite="strict")
+    response.headers["Clear-Site-Data"] = '"cache"'  # What it kept while the server had no token.

@@ -76,7 +76,7 @@ def test_with_no_token_an_allowed_origin_may_only_search(quick, routes, monkeypa
 
 def test_operation_names_stay_as_they_are(client):
     paths = client.get("/openapi.json").json()["paths"]
-    names = [it["operationId"] for path in paths.values() for it in path.values()]
+    names = [route["operationId"] for path in paths.values() for route in path.values()]
     released = Path(__file__).with_name("operations.txt").read_text().split()
     assert sorted(names) == released
 

@@ -122,7 +122,7 @@ def test_32_clients_during_indexing_get_no_server_error_and_memory_stays_flat(qu
         for turn in range(3):
             statuses += sum(threads.map(visit, range(32 * turn, 32 * turn + 32)), Counter())
             memory.append(psutil.Process(client.server.pid).memory_info().rss)
-        assert {it for it in statuses if it[0] >= 500} <= {(503, True)}
+        assert {status for status in statuses if status[0] >= 500} <= {(503, True)}
         assert min(statuses[200, False], statuses[202, False], statuses[204, False]) > 0
         assert memory[-1] < memory[0] * 1.1
     assert answer(quick.directory, "check")["problems"] == []

@@ -1,0 +1,30 @@
+import httpx
+
+from tests.support.running import index, serving
+
+OWNER = {"Authorization": "Bearer sesame"}
+
+
+def test_a_session_outlasts_a_restart_and_ends_everywhere_at_sign_out(quick, album, monkeypatch):
+    index(quick, album)
+    monkeypatch.setenv("LIKENESS_TOKEN", "sesame")
+    with serving(quick.directory) as first:
+        cookies = [
+            httpx.post(f"{first.base_url}/v1/session", headers=OWNER, trust_env=False).cookies
+            for _ in "ab"
+        ]
+        laptop, phone = ({"Cookie": f"likeness={jar['likeness']}"} for jar in cookies)
+        with serving(quick.directory) as replica:
+            (found,) = replica.get("/v1/search?k=1", headers=laptop).json()["results"]
+            photo_url = f"/v1/photos/{found['id']}"
+            assert found["thumbnail_url"] == f"{photo_url}/thumbnail"
+            for ending in ("", "/thumbnail", "/preview", "/file"):
+                response = replica.get(photo_url + ending, headers=laptop).raise_for_status()
+                assert response.headers["cache-control"] == "no-store"
+
+            assert replica.delete("/v1/session", headers=laptop).status_code == 204
+        statuses = [first.get("/v1/status", headers=jar).status_code for jar in (laptop, phone)]
+        assert statuses == [401, 200]
+    monkeypatch.setenv("LIKENESS_TOKEN", "another")
+    with serving(quick.directory) as changed:
+        assert changed.get("/v1/status", headers=phone).status_code == 401
