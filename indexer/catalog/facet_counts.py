@@ -1,21 +1,251 @@
-"""The values that photos have for a fact, to offer as filters."""
+"""Counts the values that the entries of a selection have, from columns kept in memory.
 
-from collections import Counter
+An entry never changes and its id is never reused, so a column only needs the new entries added.
+Which entries exist and pass is the catalog's word each time.
+"""
 
-from sqlalchemy import Connection, func, select
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any
 
+import numpy as np
+from cachetools import LRUCache
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, select
+
+from indexer.catalog.conditions import Metadata, field_in, group_of, values_of
 from indexer.catalog.database import state_of
-from indexer.catalog.schema import photos, vectors
-from indexer.catalog.vectors import NOT_LIVE
+from indexer.catalog.filters import Filter
+from indexer.catalog.schema import entries, hidden, items, library, photos
+from indexer.catalog.selection import Selection
+
+Ids = NDArray[np.int64]
+
+_CACHED_COLUMNS = 64
+_CACHED_IDS = 4_000_000
+_FACTS = ("camera", "place", "format")
 
 
-def count_facets(db: Connection) -> tuple[Counter[str], Counter[str], Counter[str]]:
-    """Photos by camera, by place and by format."""
-    facts = photos.c.camera, photos.c.resolved_place, photos.c.format
-    gone = select(vectors.c.photo_id).where(NOT_LIVE, vectors.c.space + "" == state_of(db).space)
-    query = select(*facts, func.count()).where(photos.c.id.not_in(gone))
-    cameras, places, formats = Counter[str](), Counter[str](), Counter[str]()
-    for camera, place, format, count in db.execute(query.group_by(*facts)):
-        for counter, names in ((cameras, [camera]), (places, place), (formats, [format])):
-            counter.update(dict.fromkeys(filter(None, names), count))
-    return cameras, places, formats
+@dataclass(frozen=True)
+class Counts:
+    results: int
+    """Photos; or, with a field to group by, its values and the photos that lack it."""
+
+    items: int
+    facts: dict[str, list[tuple[Any, int]]]
+    """Photos by `camera`, `place` and `format`, the most common first."""
+
+    fields: dict[str, list[tuple[Any, int]]]
+    """Items by their value of each field."""
+
+
+class FacetCounter:
+    """One for a server's lifetime."""
+
+    def __init__(self, most_values: int) -> None:
+        self._most_values = most_values
+        self._lock = threading.Lock()
+        self._passing: LRUCache[tuple[int, Filter], Ids] = LRUCache(
+            _CACHED_IDS, getsizeof=lambda ids: min(len(ids) + 1000, _CACHED_IDS)
+        )
+        self._space: str | None = None
+        self._photos = _PhotoColumns()
+        self._fields: LRUCache[tuple[str, bool], _Column] = LRUCache(_CACHED_COLUMNS)
+
+    def count(
+        self,
+        db: Connection,
+        selection: Selection,
+        fields: Sequence[str] = (),
+        group_by: str | None = None,
+        vector_keys: Ids | None = None,
+    ) -> Counts:
+        """With `vector_keys`, only among the photos that have those vectors."""
+        state, last_entry = state_of(db), db.scalar(select(library.c.last_entry)) or 0
+        with self._lock:
+            if state.space != self._space:  # Photos have other vectors now.
+                self._space, self._photos = state.space, _PhotoColumns()
+            if (ids := self._passing.get((state.revision, selection.wanted))) is None:
+                ids = self._passing[state.revision, selection.wanted] = _passing_ids(db, selection)
+            self._photos.catch_up(db, last_entry)
+            keys = self._photos.keys
+            passes = np.zeros(len(keys), bool)
+            passes[ids] = True
+            if vector_keys is not None:
+                passes &= np.isin(keys, vector_keys, kind="table")
+            names = [(field, False) for field in fields] + ([(group_by, True)] if group_by else [])
+            columns = self._field_columns(db, names, last_entry)
+            photo_count = _count_distinct(keys[passes])
+            return Counts(
+                results=self._groups(columns[-1], passes, photo_count) if group_by else photo_count,
+                items=int(np.count_nonzero(passes & self._photos.is_item)),
+                facts={
+                    name: column.most_common(passes, self._most_values, per=keys)
+                    for name, column in self._photos.facts.items()
+                    if not selection.scope.restricted
+                },
+                fields={
+                    field: column.most_common(passes, self._most_values)
+                    for field, column in zip(fields, columns, strict=False)
+                },
+            )
+
+    def _field_columns(
+        self, db: Connection, names: Sequence[tuple[str, bool]], last_entry: int
+    ) -> "list[_Column]":
+        """Each name is a field, and whether it is wanted for grouping. One pass fills them all."""
+        behind: dict[_Column, Callable[[Metadata], Iterable[Any]]] = {}
+        columns = []
+        for field, grouping in names:
+            columns.append(
+                column := self._fields.setdefault((field.casefold(), grouping), _Column())
+            )
+            if column.last_entry < last_entry:
+                behind[column] = partial(_group_in if grouping else _values_in, field)
+        if behind:
+            query = select(entries.c.id, items.c.metadata).join(
+                items, items.c.key == entries.c.item
+            )
+            newer = entries.c.id > min(column.last_entry for column in behind)
+            found: dict[_Column, dict[Hashable, list[int]]] = {c: defaultdict(list) for c in behind}
+            for entry, metadata in db.execute(query.where(newer).execution_options(yield_per=2000)):
+                for column, read in behind.items():
+                    for value in read(metadata) if entry > column.last_entry else ():
+                        found[column][value].append(entry)
+            for column, by_value in found.items():
+                column.extend(by_value.items(), last_entry)
+        return columns
+
+    def _groups(self, column: "_Column", passes: NDArray[np.bool_], photo_count: int) -> int:
+        """As `group_by` lists them: each value once, and each photo that has none by itself."""
+        keys, chosen = self._photos.keys, passes.take(column.entries, mode="clip")
+        codes, owners = column.codes[chosen], keys.take(column.entries[chosen], mode="clip")
+        lacks = codes == column.code_of(None)
+        without_items = photo_count - _count_distinct(owners)
+        return _count_distinct(codes[~lacks]) + _count_distinct(owners[lacks]) + without_items
+
+
+class _Column:
+    """Pairs of an entry and one of its values. Values are numbered for numpy to count."""
+
+    def __init__(self) -> None:
+        self.entries = np.zeros(0, np.int64)
+        self.codes = np.zeros(0, np.int64)
+        self.last_entry = 0
+        self._code_of: dict[Hashable, int] = {}
+        self._values: list[Any] = []
+
+    def code_of(self, value: Hashable) -> int:
+        if value not in self._code_of:
+            self._code_of[value] = len(self._values)
+            self._values.append(value)
+        return self._code_of[value]
+
+    def extend(self, groups: Iterable[tuple[Hashable, Any]], last_entry: int) -> None:
+        """Each group is a value, and the new entries that have it."""
+        new = [(self.code_of(value), ids) for value, ids in groups]
+        codes, sizes = np.array([(code, len(ids)) for code, ids in new], np.int64).reshape(-1, 2).T
+        self.entries = np.concatenate([self.entries, *(ids for _, ids in new)])
+        self.codes = np.concatenate([self.codes, codes.repeat(sizes)])
+        self.last_entry = last_entry
+
+    def most_common(
+        self, passes: NDArray[np.bool_], count: int, per: Ids | None = None
+    ) -> list[tuple[Any, int]]:
+        """Entries with the same number in `per` count once. Ties are in order of value."""
+        chosen = passes.take(self.entries, mode="clip")
+        codes = self.codes[chosen]
+        if per is not None and len(codes):
+            pairs = np.sort(per[self.entries[chosen]] * len(self._values) + codes)
+            codes = pairs[np.r_[True, pairs[1:] != pairs[:-1]]] % len(self._values)
+        totals = np.bincount(codes)
+        least = np.partition(totals, -count)[-count] if len(totals) > count else 1
+        found = [
+            (self._values[code], int(totals[code]))
+            for code in np.flatnonzero(totals >= max(least, 1))
+        ]
+        found.sort(key=lambda pair: (-pair[1], isinstance(pair[0], str), pair[0]))
+        return [(_untagged(value), total) for value, total in found[:count]]
+
+
+class _PhotoColumns:
+    """What entries have from their photo and file. `keys` and `is_item` are indexed by entry id."""
+
+    def __init__(self) -> None:
+        self.keys = np.zeros(2, np.int64)
+        """Of the photo's vector. The last place is no entry's, and stands for any that is newer."""
+        self.is_item = np.zeros(2, bool)
+        self.facts = {name: _Column() for name in _FACTS}
+
+    def catch_up(self, db: Connection, last_entry: int) -> None:
+        if (known := len(self.keys) - 2) >= last_entry:
+            return
+        keys, is_item = (np.pad(old, (0, last_entry - known)) for old in (self.keys, self.is_item))
+        facts = photos.c.camera, entries.c.place, photos.c.format, entries.c.item.is_not(None)
+        key = func.coalesce(entries.c.key, -entries.c.id)  # With no vector yet, it stands alone.
+        query = select(*facts, _joined(entries.c.id), _joined(key)).where(entries.c.id > known)
+        query = query.join_from(entries, photos, photos.c.id == entries.c.photo_id).group_by(*facts)
+        groups: dict[str, list[tuple[str, Ids]]] = {name: [] for name in _FACTS}
+        for camera, place, format, of_items, joined_ids, joined_keys in db.execute(query):
+            ids = _split(joined_ids)
+            keys[ids], is_item[ids] = _split(joined_keys), of_items
+            for name, values in zip(_FACTS, ([camera], place, [format]), strict=True):
+                groups[name] += [(value, ids) for value in set(values) if value]
+        for name, column in self.facts.items():
+            column.extend(groups[name], last_entry)
+        self.keys, self.is_item = keys, is_item
+
+
+def _passing_ids(db: Connection, selection: Selection) -> Ids:
+    """A scope's clauses have exact sources, which are far quicker to read than entries to test."""
+    sources = [selection.listed(entries.c.id)]
+    if selection.whole_scope is selection and not selection.narrowest:
+        sources = [clause.source for clause in selection.clauses] or [select(entries.c.id)]
+    ids = reduce(
+        lambda some, more: some[np.isin(some, more)], (_ids_of(db, one) for one in sources)
+    )
+    of_hidden = select(entries.c.id).where(entries.c.photo_id.in_(select(hidden.c.photo_id)))
+    return ids[~np.isin(ids, _ids_of(db, of_hidden))]
+
+
+def _ids_of(db: Connection, query: Select[Any]) -> Ids:
+    return _split(db.scalar(select(_joined(query.subquery().c[0]))))
+
+
+def _joined(column: ColumnElement[Any]) -> ColumnElement[str]:
+    """A column as one string, which Python reads ten times as fast as so many rows."""
+    return func.aggregate_strings(cast(column, Text), ",")
+
+
+def _split(joined: str | None) -> Ids:
+    return np.fromstring(joined or "", np.int64, sep=",")
+
+
+def _count_distinct(numbers: Ids) -> int:
+    ordered = np.sort(numbers)
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
+
+
+def _values_in(field: str, metadata: Metadata) -> set[Any]:
+    return set(map(_tagged, values_of(field_in(metadata, field))))
+
+
+def _group_in(field: str, metadata: Metadata) -> list[str | None]:
+    return [group_of(metadata, field)]
+
+
+# Python takes True for 1, so true and false are kept as texts that no JSON of ours can hold.
+_TRUTHS = {"\ud800false": False, "\ud800true": True}
+
+
+def _tagged(value: Any) -> Any:
+    if isinstance(value, bool):
+        return list(_TRUTHS)[value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _untagged(value: Any) -> Any:
+    return _TRUTHS.get(value, value)

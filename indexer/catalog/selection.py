@@ -75,12 +75,12 @@ class Selection:
         """Whether an entry passes: one value, so that the database cannot walk a test's index."""
         return case((and_(true(), *(clause.test for clause in self.clauses)), 1), else_=0) == 1
 
-    def listed(self, *columns: Any) -> Select[Any]:
+    def listed(self, *columns: Any) -> Select[*tuple[Any, ...]]:
         """A query of the entries that pass, including those of hidden photos."""
         query = select(*columns).select_from(entries).where(self.passes)
         return query.where(entries.c.id.in_(self.narrowest.source)) if self.narrowest else query
 
-    def shown(self, *columns: Any) -> Select[Any]:
+    def shown(self, *columns: Any) -> Select[*tuple[Any, ...]]:
         """The same, without those of hidden photos."""
         return self.listed(*columns).where(_NOT_HIDDEN)
 
@@ -152,7 +152,7 @@ class Selection:
 
     def _in_order(
         self, oldest_first: bool, start: DatePoint | None, backwards: bool
-    ) -> Iterable[Select[Any]]:
+    ) -> Iterable[Select[Any, Any, Any]]:
         taken_at, photo_id = entries.c.taken_at, entries.c.photo_id
         query = self.shown(photo_id, taken_at, entries.c.date_differs)
         if self.scope.restricted:

@@ -10,6 +10,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.cors import CORSMiddleware
 
 from indexer.catalog.credentials import signing_key
+from indexer.catalog.facet_counts import FacetCounter
 from indexer.library import Library
 from service.api.authentication import Authenticator
 from service.api.guard import Guard
@@ -29,6 +30,7 @@ from service.api.routes import (
     token_routes,
 )
 from service.api.signed_urls import UrlSigner
+from service.search.facets import MOST_VALUES
 from service.settings import Settings
 
 _DESCRIPTION = """\
@@ -55,6 +57,7 @@ def create_app(library: Library, settings: Settings, ready: threading.Event) -> 
     )
     app.state.library = library
     app.state.ready = ready
+    app.state.facet_counter = FacetCounter(MOST_VALUES)
     for routes in (
         search_routes,
         photo_routes,

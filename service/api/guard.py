@@ -25,10 +25,10 @@ from service.settings import Settings
 # A route that is not listed is the owner's alone. One that is must keep to the caller's scope.
 _ROUTES = {
     Access.PUBLIC: (
-        r"GET /v1/(search|photos/[^/]+/(thumbnail|similar))",
+        r"GET /v1/(search|facets|photos/[^/]+/(thumbnail|similar))",
         r"POST /v1/search(/image|/batch)?",
     ),
-    Access.SEARCH: (r"GET /v1/photos/[^/]+", r"POST /v1/duplicates/lookup"),
+    Access.SEARCH: (r"GET /v1/(photos/[^/]+|items(/.+)?)", r"POST /v1/duplicates/lookup"),
 }
 _PATTERNS = {access: re.compile("|".join(routes)) for access, routes in _ROUTES.items()}
 _TOO_LITTLE = {

@@ -33,10 +33,17 @@ def explain_empty(db: Connection, filters: Filters, scope: Scope) -> list[str]:
             lacking[field] = present
     # If several are lacking, any of them may be the tenant's. Only what all can see is named.
     names = sorted(set.intersection(*lacking.values())) if lacking else []
-    return [*(unknown_field(field, names) for field in lacking), *_two_values(conditions)]
+    return [*(_unknown_field(field, names) for field in lacking), *_two_values(conditions)]
 
 
-def unknown_field(field: str, names: Sequence[str]) -> str:
+def explain_uncounted(db: Connection, scope: Scope, fields: Sequence[str]) -> list[str]:
+    """The same, for fields that facets were asked for."""
+    lacking = [field for field in fields if not has_field(db, scope, field)]
+    names = sorted(fields_in(db, scope)) if lacking else []
+    return [_unknown_field(field, names) for field in lacking if names]
+
+
+def _unknown_field(field: str, names: Sequence[str]) -> str:
     listed = f" The fields are: {', '.join(names[:_MOST_NAMED])}." if names else ""
     message = f"No item here has the field {field[:100]!r}.{listed}"
     if close := get_close_matches(field.casefold(), names, n=1, cutoff=0.75):

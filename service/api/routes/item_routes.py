@@ -5,6 +5,7 @@ from fastapi import Depends, File, Form, Path, Query, Request, UploadFile
 from indexer.errors import LikenessError
 from indexer.ingest.items.writes import delete_item as delete
 from service.api.dependencies import (
+    CallersScope,
     ReadyLibrary,
     TheLibrary,
     UploadedPicture,
@@ -19,8 +20,9 @@ from service.api.request_limits import (
     check_json_size,
 )
 from service.api.strict_route import api_router
-from service.items import item_operations
+from service.items import item_operations, item_search
 from service.items.item_operations import StoredItem, parse_metadata
+from service.items.item_search import ItemPage, Items
 from service.monitoring import job_status
 from service.monitoring.job_status import JobStatus
 
@@ -66,10 +68,18 @@ def put_item(
     return item_operations.put(library, key, picture, parse_metadata(metadata), keep_original)
 
 
+@router.get("/items")
+def list_items(
+    library: TheLibrary, page: Annotated[ItemPage, Query()], scope: CallersScope
+) -> Items:
+    """The items that meet `where`, a page at a time, and how many there are."""
+    return item_search.list_items(library, page, scope)
+
+
 @router.get("/items/{key:path}")
-def get_item(library: TheLibrary, key: Key) -> StoredItem:
+def get_item(library: TheLibrary, key: Key, scope: CallersScope) -> StoredItem:
     """An item's photo and metadata."""
-    return item_operations.get(library, key)
+    return item_search.get_item(library, key, scope)
 
 
 @router.patch(

@@ -1,16 +1,17 @@
 from typing import Annotated
 
-from fastapi import APIRouter, File, Query, UploadFile
+from fastapi import File, Query, UploadFile
 from pydantic import Field
 
 from service.api.dependencies import TheLibrary, named_streams
 from service.api.request_limits import LARGEST_BATCH, MOST_FILES
+from service.api.strict_route import api_router
 from service.monitoring import failures, job_status
 from service.monitoring.failures import Failures
 from service.monitoring.job_status import Jobs, JobStatus
 from service.schemas import Page, Question
 
-router = APIRouter(prefix="/v1", tags=["New photos"])
+router = api_router("New photos")
 
 
 class ScanRequest(Question):

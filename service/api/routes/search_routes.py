@@ -1,13 +1,13 @@
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Request
 
 from service.api.dependencies import CallersScope, ReadyLibrary, TheLibrary, UploadedPicture
 from service.api.request_limits import LARGEST_JSON_WITH_PICTURES, LARGEST_UPLOAD
 from service.api.strict_route import api_router
 from service.schemas import Results
 from service.search import searches
-from service.search.facets import Facets, facets_of
+from service.search.facets import FacetRequest, Facets, facets_of
 from service.search.requests import BatchSearch, ComposedSearch, Listing, PictureSearch, TextSearch
 from service.search.searches import BatchResults
 
@@ -56,6 +56,11 @@ def similar_photos(
 
 
 @router.get("/facets")
-def list_facets(library: TheLibrary) -> Facets:
-    """The cameras, places and formats that photos have."""
-    return facets_of(library)
+def list_facets(
+    request: Request,
+    library: TheLibrary,
+    question: Annotated[FacetRequest, Query()],
+    scope: CallersScope,
+) -> Facets:
+    """A search's total, and its cameras, places, formats and values of metadata, with counts."""
+    return facets_of(library, request.app.state.facet_counter, question, scope)

@@ -39,7 +39,8 @@ def get_metrics(request: Request, library: TheLibrary) -> Response:
 def start_session(request: Request, response: Response) -> None:
     """Trade the owner's token for a cookie, so that a browser can load pictures."""
     if cookie := request.app.state.authenticator.start_session(request):
-        secure = request.url.scheme == "https"
+        # Behind a proxy, only the browser may know that it speaks HTTPS.
+        secure = request.headers.get("origin", str(request.url)).startswith("https:")
         response.set_cookie(
             COOKIE, cookie, SESSION_SECONDS, secure=secure, httponly=True, samesite="strict"
         )

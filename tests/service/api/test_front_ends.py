@@ -13,6 +13,7 @@ SHOP = "https://shop.example"
 SEARCHING = {
     "get /health",
     "get /v1/search",
+    "get /v1/facets",
     "post /v1/search",
     "post /v1/search/batch",
     "post /v1/search/image",
