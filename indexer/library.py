@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -31,7 +32,7 @@ from indexer.errors import LikenessError, NotFoundError, UndecodableError
 from indexer.index import SEGMENT_KEYS
 from indexer.media.decoder_pool import Decoders
 from indexer.media.preparation import prepare
-from indexer.media.previews import preview_of
+from indexer.media.previews import PREVIEW_SIDE, preview_of
 from indexer.storage.library_directory import claim_directory
 from indexer.storage.owned_files import OwnedFiles
 from indexer.storage.photo_cache import JPEG_ENDING, SKETCH_ENDING, PhotoCache
@@ -244,8 +245,8 @@ class Library:
             self.thumbnails.put(photo_id, jpeg)
         return jpeg
 
-    def preview(self, photo_id: str) -> bytes:
-        return self._decoded(photo_id, preview_of)
+    def preview(self, photo_id: str, side: int = PREVIEW_SIDE) -> bytes:
+        return self._decoded(photo_id, partial(preview_of, side=side))
 
     def _decoded(self, photo_id: str, function: Callable[[str], T]) -> T:
         path = self.original(photo_id)

@@ -6,6 +6,7 @@ from indexer.media.decoding import decode
 from indexer.media.preparation import untagged_jpeg
 
 PREVIEW_SIDE = 2048
+FULL_SIDE = 12_000
 _QUALITY = 88
 
 

@@ -121,7 +121,7 @@ def _find(library: Library, photo_id: str) -> Original | LeftOut:
 def _name_of(library: Library, path: str, keys: dict[str, str]) -> str:
     """An item's picture is kept under its hash, so it is named by its key."""
     stem, extension = os.path.splitext(printable(os.path.basename(path)))
-    if library.pictures.holds(path):
+    if library.store.is_item_picture(path):
         stem = keys.get(path, stem)
     stem = stem.lstrip(". ").encode()[:_LONGEST_STEM].decode(errors="ignore") or "photo"
     return _UNSAFE.sub("_", stem + extension[:16])

@@ -1,26 +1,16 @@
-"""Hides photos without deleting any file, and finds them again."""
+"""Finds photos whether or not they are hidden, which other look-ups do not."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
-from indexer.catalog.duplicate_pairs import forget_comparisons
 from indexer.catalog.files import photos_at
-from indexer.catalog.hidden import hidden_ids, set_hidden
-from indexer.catalog.photos import no_such_photo, photos_by_id
+from indexer.catalog.hidden import hidden_ids
+from indexer.catalog.photos import photos_by_id
 from indexer.errors import NotFoundError
 from indexer.library import Library
 from indexer.system.fingerprints import photo_id_of
 from indexer.system.paths import printable
-
-
-def hide_photo(library: Library, photo_id: str) -> None:
-    """An upload keeps its file too. Hiding a hidden photo changes nothing."""
-    with library.catalog.write() as db:
-        if not photos_by_id(db, [photo_id], with_hidden=True):
-            raise no_such_photo(photo_id)
-        set_hidden(db, photo_id, True)
-        forget_comparisons(db, [photo_id])
 
 
 def is_hidden(library: Library, photo_id: str) -> bool:

@@ -59,6 +59,7 @@ def timeline_page(library: Library, window: Window) -> TimelinePage:
     with library.catalog.read() as db:
         selection = selection_for(db, window)
         photo = photos_by_id(db, [window.start]).get(window.start) if window.start else None
+        start: DatePoint | None
         if photo:
             start = DatePoint(photo.resolved.taken_at, photo.id)
         else:
@@ -75,7 +76,8 @@ def timeline_page(library: Library, window: Window) -> TimelinePage:
 
 def years_of(library: Library, timeline: Timeline) -> Years:
     """One look into the index for each year, however many photos it has."""
-    oldest_first, years = timeline.order == "oldest", []
+    oldest_first = timeline.order == "oldest"
+    years: list[str] = []
     with library.catalog.read() as db:
         selection, start = selection_for(db, timeline), None
         while found := _first(selection, 1, oldest_first, start):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from indexer.errors import LikenessError
-from service.browsing.hiding import hide_photo
+from indexer.maintenance.photo_deletion import hide_photo
 from service.browsing.timeline import Timeline, Window, timeline_page, years_of
 from service.search.requests import TextSearch
 from service.search.searches import search_by_text
