@@ -1,9 +1,11 @@
 FROM python:3.12-slim
 
+# With `--build-arg EXTRAS=dask,postgresql,torch`, it can also train and use a GPU, for 5 GB more.
+ARG EXTRAS=dask,postgresql
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/likeness
-RUN /opt/likeness/bin/pip install --no-cache-dir '.[dask,postgresql]'
+RUN /opt/likeness/bin/pip install --no-cache-dir ".[$EXTRAS]"
 # Open to any user id, so that the container can run as whoever owns the photos.
 RUN install -d -m 1777 /data
 

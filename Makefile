@@ -1,12 +1,15 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+# The torch extra is 5 GB, and serving needs it only to index on a GPU. TORCH=yes or no overrules.
+TORCH ?= $(shell nvidia-smi -L >/dev/null 2>&1 && echo yes)
+INSTALLED := .venv/installed$(if $(filter yes,$(TORCH)),-torch)
 
 # Quoted so that a name with spaces stays whole; likeness expands a leading ~ itself.
-run: .venv/installed
+run: $(INSTALLED)
 	$(BIN)/likeness serve --port $(PORT) $(if $(PHOTOS),"$(PHOTOS)")
 
-install: .venv/installed
+install: $(INSTALLED)
 
 # Training's tests import torch, which must not share a process with FAISS.
 test: .venv/installed-test

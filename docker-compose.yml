@@ -1,9 +1,13 @@
 # PHOTOS=~/Pictures docker compose up
 # PHOTOS=~/Pictures docker compose --env-file cluster.env up    adds PostgreSQL and Dask
+# PHOTOS=~/Pictures EXTRAS=torch docker compose up --build      adds the torch extra
 name: likeness
 
 x-likeness: &likeness
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: dask,postgresql${EXTRAS:+,${EXTRAS}}
   user: ${LIKENESS_USER:-1000:1000}
   init: true
   restart: unless-stopped

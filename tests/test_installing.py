@@ -34,10 +34,10 @@ def within(root, text):
     return re.sub(r"(?<![\w/])/(source|opt|data|photos)\b", rf"{root}/\1", text)
 
 
-def compose(*options):
-    program = [it] if (it := shutil.which("docker-compose")) else ["docker", "compose"]
+def compose(*options, **variables):
+    program = [path] if (path := shutil.which("docker-compose")) else ["docker", "compose"]
     line = [*program, *options, "config", "--format", "json"]
-    environment = {"PATH": os.environ["PATH"], "PHOTOS": "/mnt/photos"}
+    environment = {"PATH": os.environ["PATH"], "PHOTOS": "/mnt/photos", **variables}
     return json.loads(subprocess.check_output(line, cwd=ROOT, env=environment))["services"]
 
 
@@ -52,8 +52,10 @@ def image(tmp_path_factory):
     (source := root / "source").mkdir()
     for name in re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.M):
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
-    for step in (it for kind, it in STEPS if kind == "RUN"):
-        run("sh", "-c", re.sub("^python", sys.executable, within(root, step)), cwd=source)
+    environment = os.environ | dict([dict(STEPS)["ARG"].split("=")])
+    for step in (line for kind, line in STEPS if kind == "RUN"):
+        step = re.sub("^python", sys.executable, within(root, step))
+        run("sh", "-c", step, cwd=source, env=environment)
     shutil.rmtree(source)
     yield root
     run("rm", "-rf", root)  # Gigabytes, and pytest keeps its last three runs.
@@ -62,16 +64,42 @@ def image(tmp_path_factory):
 def test_compose_guards_the_photos_and_publishes_one_port_on_loopback():
     assert list(compose()) == ["likeness"]
     services = compose("--env-file", "cluster.env")
-    ports = [(name, it["host_ip"]) for name in services for it in services[name].get("ports", [])]
+    ports = [
+        (name, port["host_ip"]) for name in services for port in services[name].get("ports", [])
+    ]
     assert (ports, services["postgresql"]["network_mode"]) == ([("likeness", "127.0.0.1")], "none")
     mounts = [
-        it for service in services.values() for it in service["volumes"] if it["type"] == "bind"
+        mount
+        for service in services.values()
+        for mount in service["volumes"]
+        if mount["type"] == "bind"
     ]
-    assert [(it["source"], it["read_only"]) for it in mounts] == [("/mnt/photos", True)] * 2
+    assert [(mount["source"], mount["read_only"]) for mount in mounts] == [
+        ("/mnt/photos", True)
+    ] * 2
     assert (
-        {it["user"] for it in services.values() if "build" in it}
+        {service["user"] for service in services.values() if "build" in service}
         == {dict(STEPS)["USER"]}
         == {"1000:1000"}
+    )
+
+
+def test_the_image_has_torch_only_if_it_is_asked_for(image):
+    plain, full = (
+        compose(**given)["likeness"]["build"]["args"] for given in ({}, {"EXTRAS": "torch"})
+    )
+    assert dict(STEPS)["ARG"] == f"EXTRAS={plain['EXTRAS']}"
+    assert full["EXTRAS"] == f"{plain['EXTRAS']},torch"
+    assert not list(image.glob("opt/likeness/lib/*/site-packages/torch"))
+
+
+@pytest.mark.parametrize(("driver", "extra"), [("true", "'.[torch]'"), ("false", ".")])
+def test_make_run_adds_torch_where_there_is_an_nvidia_driver(tmp_path, driver, extra):
+    (tmp_path / "nvidia-smi").symlink_to(shutil.which(driver))
+    environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    line = ["make", "--dry-run", "--always-make", "run"]
+    assert f"--editable {extra}\n" in subprocess.check_output(
+        line, cwd=ROOT, env=environment, text=True
     )
 
 
@@ -86,7 +114,7 @@ def test_the_services_commands_serve_a_folder(image, album, postgresql, profile,
     }
 
     def native(text):
-        text = re.sub("|".join(map(re.escape, moved)), lambda it: moved[it[0]], text)
+        text = re.sub("|".join(map(re.escape, moved)), lambda found: moved[found[0]], text)
         return postgresql() if text.startswith("postgresql:") else within(image, text)
 
     shutil.copytree(album, image / "photos", dirs_exist_ok=True)
@@ -96,7 +124,7 @@ def test_the_services_commands_serve_a_folder(image, album, postgresql, profile,
     given["HF_HUB_CACHE"] = HF_HUB_CACHE  # The download is tested elsewhere.
     environment = {**os.environ, **given}
     with ExitStack() as running, (tmp_path / "log").open("w") as log:
-        for service in (it for it in services.values() if "build" in it):
+        for service in (service for service in services.values() if "build" in service):
             own = {name: native(value) for name, value in service.get("environment", {}).items()}
             line = map(native, service.get("command") or json.loads(dict(STEPS)["CMD"]))
             options = {
@@ -123,3 +151,5 @@ def test_a_copy_installed_from_git_does_the_main_job(image, album, tmp_path, mon
     run(programs / "pip", "install", "--quiet", f"git+{ROOT.as_uri()}")
     monkeypatch.setenv("LIKENESS_CACHE", str(image / "data/cache"))
     main_job(programs / "likeness", album, tmp_path / "library", cwd=tmp_path)
+    kibibytes = int(subprocess.check_output(["du", "-sk", programs.parent]).split()[0])
+    assert kibibytes * 1024 < 1.2e9

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from indexer.encoders.protocol import Encoder, Pixels, Vectors
+from indexer.encoders.protocol import Embedding, Encoder, Pixels, Vectors
 from indexer.encoders.wrappers import Wrapper
 
 
@@ -16,17 +16,20 @@ class Batching(Wrapper):
 
     def __init__(self, base: Encoder) -> None:
         super().__init__(base)
-        self._waiting: queue.SimpleQueue[tuple[Pixels, Future[Vectors]] | None] = (
+        self._waiting: queue.SimpleQueue[tuple[Pixels, Future[Embedding]] | None] = (
             queue.SimpleQueue()
         )
         self._feeder = threading.Thread(target=self._feed, daemon=True)
         self._feeder.start()
 
     def embed_pictures(self, pictures: Sequence[Pixels]) -> Vectors:
-        answers: list[Future[Vectors]] = [Future() for _ in pictures]
+        return np.stack([embedding.vector for embedding in self.embed_with_regions(pictures)])
+
+    def embed_with_regions(self, pictures: Sequence[Pixels]) -> list[Embedding]:
+        answers: list[Future[Embedding]] = [Future() for _ in pictures]
         for request in zip(pictures, answers, strict=True):
             self._waiting.put(request)
-        return np.stack([answer.result() for answer in answers])
+        return [answer.result() for answer in answers]
 
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
         return self._base.embed_texts(texts)
@@ -40,14 +43,12 @@ class Batching(Wrapper):
     def _feed(self) -> None:
         while first := self._waiting.get():
             more = min(self._waiting.qsize(), self.batch - 1)
-            pictures, answers = zip(
-                first, *(it for _ in range(more) if (it := self._waiting.get())), strict=True
-            )
+            others = filter(None, (self._waiting.get() for _ in range(more)))
+            pictures, answers = zip(first, *others, strict=True)
             try:
-                for answer, vector in zip(
-                    answers, self._base.embed_pictures(pictures), strict=True
-                ):
-                    answer.set_result(vector)
+                embeddings = self._base.embed_with_regions(pictures)
+                for answer, embedding in zip(answers, embeddings, strict=True):
+                    answer.set_result(embedding)
             except Exception as error:  # It belongs to the threads that asked.
                 for answer in answers:
                     answer.set_exception(error)

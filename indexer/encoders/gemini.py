@@ -60,8 +60,8 @@ class GeminiEncoder(Encoder):
         rows = []
         for start in range(0, len(inputs), at_once):
             contents = [
-                types.Content.model_validate({"parts": it})
-                for it in inputs[start : start + at_once]
+                types.Content.model_validate({"parts": parts})
+                for parts in inputs[start : start + at_once]
             ]
             try:
                 answer = self._client.models.embed_content(model=self._model, contents=contents)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
+from indexer.encoders.weights import PICKLED, SAFETENSORS
 from indexer.errors import LikenessError, UnavailableError
 
 log = logging.getLogger(__name__)
@@ -16,7 +17,7 @@ DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
 DEFAULT_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 
 _SETTINGS = ["*.json", "*.txt", "*.model", "*.jinja"]
-_WEIGHTS = ["model*.safetensors", "pytorch_model.bin"]  # The first of these that a model has.
+_WEIGHTS = [SAFETENSORS, PICKLED]  # The first of these that a model has.
 
 
 def fetch(name: str, revision: str | None) -> Path:
@@ -30,7 +31,7 @@ def fetch(name: str, revision: str | None) -> Path:
                 name, revision=revision, local_files_only=True, allow_patterns=_SETTINGS
             )
         )
-        for damaged in list(filter(_is_damaged, cached.iterdir() if cached else [])):
+        for damaged in list(filter(_is_damaged, cached.rglob("*") if cached else [])):
             damaged.resolve().unlink(missing_ok=True)
             damaged.unlink(missing_ok=True)
             cached = None
@@ -40,9 +41,13 @@ def fetch(name: str, revision: str | None) -> Path:
     log.info("Downloading %s%s. This happens once.", name, size)
     try:
         # The weights come last, so that having them means having everything.
-        for patterns in (_SETTINGS, *([it] for it in _WEIGHTS)):
-            model = Path(snapshot_download(name, revision=revision, allow_patterns=patterns))
-            if patterns is not _SETTINGS and _has_weights(model):
+        model = Path(snapshot_download(name, revision=revision, allow_patterns=_SETTINGS))
+        for pattern in _WEIGHTS:
+            lacking = [path for path in _weight_folders(model) if not _holds_weights(model / path)]
+            patterns = [(path / pattern).as_posix() for path in lacking]
+            if patterns:
+                snapshot_download(name, revision=revision, allow_patterns=patterns)
+            if _has_weights(model):
                 return model
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise LikenessError(
@@ -55,7 +60,7 @@ def fetch(name: str, revision: str | None) -> Path:
             "network and 2.5 GB of free disk; check both and run the command again. "
             f"({error.__cause__ or error})"
         ) from None
-    raise LikenessError(f"{name} has no weights that transformers reads. Choose another encoder.")
+    raise LikenessError(f"{name} has no weights in a format that we read. Choose another encoder.")
 
 
 def _is_damaged(file: Path) -> bool:
@@ -71,7 +76,20 @@ def _is_damaged(file: Path) -> bool:
     return False
 
 
+def _weight_folders(model: Path) -> list[Path]:
+    """A sentence-transformers model keeps weights with each module that has any."""
+    if not (model / "modules.json").exists():
+        return [Path()]
+    modules = json.loads((model / "modules.json").read_bytes())
+    layers = [module for module in modules[1:] if module["type"].endswith(("Dense", "LayerNorm"))]
+    return [Path(module["path"]) for module in (modules[0], *layers)]
+
+
 def _has_weights(model: Path) -> bool:
+    return all(_holds_weights(model / path) for path in _weight_folders(model))
+
+
+def _holds_weights(model: Path) -> bool:
     shards = list(model.glob("model-*-of-*.safetensors"))
     if shards:
         return len(shards) == int(shards[0].stem.rpartition("-")[2])

@@ -1,22 +1,23 @@
 """From an encoder's source to the fastest way of running it on this machine."""
 
 import logging
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
-from pebble import ProcessExpired
 from safetensors.numpy import load_file
 
 from indexer.encoders.batching import Batching
 from indexer.encoders.gemini import GeminiEncoder
 from indexer.encoders.protocol import Encoder
 from indexer.encoders.sources import GEMINI, TRAINED, Source, read_trained
-from indexer.encoders.torch import isolated
+from indexer.encoders.torch import isolated, require_torch
 from indexer.encoders.torch.isolated import IsolatedEncoder
 from indexer.encoders.wrappers import ADAPTER, Adapted, Shortened
-from indexer.errors import LikenessError, UnavailableError
-from indexer.system.processes import close_pool, process_pool
+from indexer.errors import LikenessError, UnavailableError, missing_extra
+from indexer.system.processes import ChildDiedError, ChildProcess
 from indexer.system.resources import gpu_device
 
 log = logging.getLogger(__name__)
@@ -44,26 +45,33 @@ def load_encoder(
 def _load(source: Source, cache: Path, workers: int | None, device: str | None) -> Encoder:
     if source.remote:
         return GeminiEncoder(source.name.removeprefix(GEMINI))
-    if not device and (exported := _exported(source, cache, workers)):
-        return exported
+    manifest = _manifest(source, cache)
+    if not device and manifest and "unsupported" not in manifest:
+        return _exported(source, cache, manifest, workers)
     files = source.files()
     if (files / TRAINED).exists():
         return _trained(files, cache, workers, gpu=bool(device))
     if (files / "modules.json").exists():
+        if not find_spec("sentence_transformers"):
+            raise missing_extra("sentence-transformers", f"The encoder {source.name}")
         return IsolatedEncoder(isolated.SENTENCE_TRANSFORMER, files)
     if device:
         try:
+            require_torch("A GPU")
             return Batching(IsolatedEncoder(isolated.HALF, files, device))
         except LikenessError as error:
-            log.warning("The GPU cannot be used (%s), so the processor will embed.", error)
-    if find_spec("openvino"):
-        _export(source, cache)
-    return _exported(source, cache, workers) or IsolatedEncoder(isolated.REFERENCE, files)
+            log.warning("The GPU cannot be used, so the processor will embed. (%s)", error)
+    manifest = manifest or _export(source, cache)
+    if "unsupported" not in manifest:
+        return _exported(source, cache, manifest, workers)
+    require_torch(f"The encoder {source.name} ({manifest['unsupported']})")
+    return IsolatedEncoder(isolated.REFERENCE, files)
 
 
 def _trained(files: Path, cache: Path, workers: int | None, gpu: bool) -> Encoder:
     about = read_trained(files)
     if about["kind"] == "small":
+        require_torch("An encoder that was trained from nothing")
         return IsolatedEncoder(isolated.SMALL, files)
     base = about["base"]
     directory = str(files / BASE) if (files / BASE).is_dir() else None
@@ -76,49 +84,43 @@ def _trained(files: Path, cache: Path, workers: int | None, gpu: bool) -> Encode
     )
 
 
-def _exported(source: Source, cache: Path, workers: int | None) -> Encoder | None:
-    """The tuned path, if this machine has an export that OpenVINO runs rightly."""
-    if find_spec("openvino") is None:
-        return None
-    from indexer.encoders.openvino.runtime import (
-        TORCH,
-        OpenVinoEncoder,
-        export_directory,
-        manifest_of,
-    )
+def _manifest(source: Source, cache: Path) -> dict[str, Any] | None:
+    """Of this machine's export, if it has been made."""
+    from indexer.encoders.openvino.runtime import export_directory, manifest_of
 
-    directory = export_directory(cache, source)
-    manifest = manifest_of(directory)
-    if manifest is None or TORCH in manifest["formats"].values():
-        return None
-    return OpenVinoEncoder(directory, manifest, workers)
+    return manifest_of(export_directory(cache, source))
 
 
-def _export(source: Source, cache: Path) -> None:
+def _exported(
+    source: Source, cache: Path, manifest: dict[str, Any], workers: int | None
+) -> Encoder:
+    from indexer.encoders.openvino.runtime import OpenVinoEncoder, export_directory
+
+    return OpenVinoEncoder(export_directory(cache, source), manifest, workers)
+
+
+def _export(source: Source, cache: Path) -> dict[str, Any]:
+    """In a child process, which gives all of its memory back."""
+    from indexer.encoders.openvino.export import export
     from indexer.encoders.openvino.runtime import export_directory, manifest_of
 
     directory = export_directory(cache, source)
     directory.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{directory}.lock"):
-        if manifest_of(directory):
-            return
+        if manifest := manifest_of(directory):
+            return manifest
         log.info("Tuning the model for this processor. This happens once, and takes a minute.")
-        pool = process_pool(1)
         try:
-            formats = pool.schedule(_export_with_torch, [source.files(), directory]).result()
-        except (OSError, ProcessExpired) as error:
+            with closing(ChildProcess()) as child:
+                manifest = child.run(export, source.files(), directory)
+        except (OSError, MemoryError, ChildDiedError) as error:
+            reason = str(error) or "it ran out of memory, or was killed"
             raise UnavailableError(
-                f"Could not write the tuned model to {directory} ({error}). It needs 1 GB of free "
-                "disk and, once, 3 GB of memory."
+                f"Could not write the tuned model to {directory} ({reason}). It needs 1 GB of free "
+                "disk and, once, 1.5 GB of memory."
             ) from None
-        finally:
-            close_pool(pool)
-    log.info(
-        "Photos will be embedded in %s, sentences in %s.", formats["indexing"], formats["text"]
-    )
-
-
-def _export_with_torch(model: Path, directory: Path) -> dict[str, str]:
-    from indexer.encoders.openvino.export import export
-
-    return export(model, directory)
+    if formats := manifest.get("formats"):
+        log.info(
+            "Photos will be embedded in %s, sentences in %s.", formats["indexing"], formats["text"]
+        )
+    return manifest

@@ -3,6 +3,7 @@
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,21 @@ Vectors = NDArray[np.float32]
 PICTURE_BESIDE_TEXT = 0.25
 
 
+@dataclass(frozen=True)
+class Regions:
+    """Parts of one picture, in the space of its whole vector."""
+
+    vectors: Vectors
+    boxes: Vectors
+    """For each vector: left, top, width and height, as shares of the upright picture."""
+
+
+@dataclass(frozen=True)
+class Embedding:
+    vector: Vectors
+    regions: Regions | None = None
+
+
 class Encoder(ABC):
     """Embeds into one space, as unit vectors. Safe to call from several threads."""
 
@@ -36,6 +52,7 @@ class Encoder(ABC):
     """Whether the start of a vector is a vector too (Matryoshka)."""
     batch = 1
     """How many pictures at once it takes to keep it busy."""
+    has_regions = False
 
     @abstractmethod
     def embed_pictures(self, pictures: Sequence[Pixels]) -> Vectors: ...
@@ -43,10 +60,14 @@ class Encoder(ABC):
     @abstractmethod
     def embed_texts(self, texts: Sequence[str]) -> Vectors: ...
 
+    def embed_with_regions(self, pictures: Sequence[Pixels]) -> list[Embedding]:
+        """The vectors of `embed_pictures`, and any regions that the same run of the model gives."""
+        return [Embedding(vector) for vector in self.embed_pictures(pictures)]
+
     def embed_together(self, text: str, picture: Pixels) -> Vectors:
         """One vector for both. Two separate towers can only add theirs."""
-        (seen,), (said,) = self.embed_pictures([picture]), self.embed_texts([text])
-        return unit(said + PICTURE_BESIDE_TEXT * seen)
+        (of_picture,), (of_text,) = self.embed_pictures([picture]), self.embed_texts([text])
+        return unit(of_text + PICTURE_BESIDE_TEXT * of_picture)
 
     def is_intact(self) -> bool:
         """False if the cache that it runs from was cleared, so that it must be loaded again."""
@@ -56,7 +77,7 @@ class Encoder(ABC):
         """Release processes and connections, if there are any."""
 
 
-TRAITS = ("space", "dimensions", "fit", "scale", "shortens", "batch")
+TRAITS = ("space", "dimensions", "fit", "scale", "shortens", "batch", "has_regions")
 
 
 def unit(vectors: Vectors) -> Vectors:

@@ -114,8 +114,8 @@ def _model_files(directory: Path) -> list[Path]:
         for file in directory.rglob("*")
         if file.is_file()
         and not any(
-            Path(part).match(it)
+            Path(part).match(pattern)
             for part in file.relative_to(directory).parts
-            for it in _NOT_THE_MODEL
+            for pattern in _NOT_THE_MODEL
         )
     )

@@ -1,21 +1,22 @@
-"""Encoders made from another: with a tuned text side, with shorter vectors, or with a memory."""
+"""Encoders made from another: with a tuned text side, with shorter vectors, or with a cache."""
 
 import hashlib
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 
-from indexer.encoders.protocol import TRAITS, Encoder, Pixels, Vectors, unit
+from indexer.encoders.protocol import TRAITS, Embedding, Encoder, Pixels, Vectors, unit
 from indexer.errors import LikenessError
 
 T = TypeVar("T")
 
 ADAPTER = "adapter.safetensors"
 
-_REMEMBERED = 8192
+_CACHED_VECTORS = 8192
 
 
 class Wrapper(Encoder):
@@ -25,6 +26,9 @@ class Wrapper(Encoder):
 
     def embed_pictures(self, pictures: Sequence[Pixels]) -> Vectors:
         return self._base.embed_pictures(pictures)
+
+    def embed_with_regions(self, pictures: Sequence[Pixels]) -> list[Embedding]:
+        return self._base.embed_with_regions(pictures)
 
     def is_intact(self) -> bool:
         return self._base.is_intact()
@@ -57,50 +61,59 @@ class Shortened(Wrapper):
             self.space = f"{base.space}/{dimensions}"
 
     def embed_pictures(self, pictures: Sequence[Pixels]) -> Vectors:
-        return unit(self._base.embed_pictures(pictures)[:, : self.dimensions])
+        return self._cut(self._base.embed_pictures(pictures))
+
+    def embed_with_regions(self, pictures: Sequence[Pixels]) -> list[Embedding]:
+        return [
+            Embedding(
+                self._cut(whole.vector),
+                whole.regions and replace(whole.regions, vectors=self._cut(whole.regions.vectors)),
+            )
+            for whole in self._base.embed_with_regions(pictures)
+        ]
 
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
-        return unit(self._base.embed_texts(texts)[:, : self.dimensions])
+        return self._cut(self._base.embed_texts(texts))
 
     def embed_together(self, text: str, picture: Pixels) -> Vectors:
-        return unit(self._base.embed_together(text, picture)[: self.dimensions])
+        return self._cut(self._base.embed_together(text, picture))
+
+    def _cut(self, vectors: Vectors) -> Vectors:
+        return unit(vectors[..., : self.dimensions])
 
 
 class CachedEncoder(Wrapper):
-    """Embeds a repeated query or label once. The memory is this encoder's alone."""
+    """Embeds a repeated query or label once. The cache is this encoder's alone."""
 
     def __init__(self, base: Encoder) -> None:
         super().__init__(base)
-        self._known: OrderedDict[Hashable, Vectors] = OrderedDict()
+        self._cache: LRUCache[Hashable, Vectors] = LRUCache(_CACHED_VECTORS)
         self._lock = threading.Lock()
 
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
-        return self._recall(texts, texts, self._base.embed_texts)
+        return self._cached(texts, texts, self._base.embed_texts)
 
     def embed_pictures(self, pictures: Sequence[Pixels]) -> Vectors:
-        return self._recall(list(map(_digest, pictures)), pictures, self._base.embed_pictures)
+        return self._cached(list(map(_digest, pictures)), pictures, self._base.embed_pictures)
 
     def embed_together(self, text: str, picture: Pixels) -> Vectors:
         def embed(_: object) -> Vectors:
             return self._base.embed_together(text, picture)[np.newaxis]
 
-        vector: Vectors = self._recall([(text, _digest(picture))], [picture], embed)[0]
+        vector: Vectors = self._cached([(text, _digest(picture))], [picture], embed)[0]
         return vector
 
-    def _recall(
-        self, names: Sequence[Hashable], inputs: Sequence[T], embed: Callable[[list[T]], Vectors]
+    def _cached(
+        self, keys: Sequence[Hashable], inputs: Sequence[T], embed: Callable[[list[T]], Vectors]
     ) -> Vectors:
         with self._lock:
-            found = {name: self._known[name] for name in names if name in self._known}
-        if new := {name: it for name, it in zip(names, inputs, strict=True) if name not in found}:
-            found.update(zip(new, embed(list(new.values())), strict=True))
-        with self._lock:
-            for name, vector in found.items():
-                self._known[name] = vector
-                self._known.move_to_end(name)
-            while len(self._known) > _REMEMBERED:
-                self._known.popitem(last=False)
-        return np.stack([found[name] for name in names])
+            found = {key: self._cache[key] for key in keys if key in self._cache}
+        if missing := {k: value for k, value in zip(keys, inputs, strict=True) if k not in found}:
+            embedded = dict(zip(missing, embed(list(missing.values())), strict=True))
+            found |= embedded
+            with self._lock:
+                self._cache.update(embedded)
+        return np.stack([found[key] for key in keys])
 
 
 def _digest(picture: Pixels) -> Hashable:

@@ -9,8 +9,6 @@ from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecut
 from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
-import pebble
-
 T = TypeVar("T")
 
 # A forked child would inherit FAISS, the model's threads and open database connections.
@@ -87,14 +85,3 @@ class ChildProcess:
         if self._executor:
             self._executor.shutdown()
         self._executor = self._process = None
-
-
-def process_pool(workers: int) -> pebble.ProcessPool:
-    """A pool that replaces a worker that crashes or runs past its task's time limit."""
-    return pebble.ProcessPool(workers, initializer=follow_parent, context=SPAWN)
-
-
-def close_pool(pool: pebble.ProcessPool) -> None:
-    """End a pool's workers without waiting for their tasks."""
-    pool.stop()
-    pool.join()

@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from indexer.encoders.space_id import best_device
+from indexer.encoders.torch.devices import best_device
 from indexer.errors import LikenessError
 from indexer.jobs.progress import ProgressCallback
 from indexer.training import losses

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import uvicorn
 
-from indexer.errors import LikenessError
+from indexer.errors import LikenessError, MissingExtraError
 from indexer.library import Library
 from service.access.tokens import list_tokens
 from service.api.app import create_app
@@ -84,10 +84,14 @@ def _warm_up(library: Library) -> None:
     """Loads the model and the index. A hosted model is not paid to be warmed."""
     with ThreadPoolExecutor(1) as meanwhile:
         index = meanwhile.submit(library.load_index)
-        encoder = library.encoder()
-        if not library.source().remote:
-            with suppress(LikenessError):  # A small encoder may know neither word.
-                encoder.embed_texts([PLAINEST])
+        try:
+            encoder = library.encoder()
+        except MissingExtraError as error:
+            log.warning("Nothing can be embedded, but the library can be browsed. %s", error)
+        else:
+            if not library.source().remote:
+                with suppress(LikenessError):  # A small encoder may know neither word.
+                    encoder.embed_texts([PLAINEST])
         index.result()
 
 

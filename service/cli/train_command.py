@@ -53,6 +53,9 @@ def train(
     directory: LibraryOption = None,
 ) -> None:
     """Train an encoder on captioned pictures, or teach a pretrained one your words."""
+    from indexer.encoders.torch import require_torch
+
+    require_torch("Training")
     from indexer.training import run
     from service.console import plain, progress_bar
 

@@ -1,8 +1,9 @@
-"""Models of the real architectures, small and random. `python -m tests.tiny DIR` writes them.
+"""Models of the real architectures, small and random. Run this module with a directory for them.
 
 A process of its own, because the tests' has FAISS in it and must not import torch.
 """
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -31,8 +32,8 @@ def tokenizer(template):
     """Bytes for tokens, after the special ones."""
     alphabet = sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())
     vocabulary = {
-        it: n
-        for n, it in enumerate(
+        token: number
+        for number, token in enumerate(
             ["<pad>", "</s>", "<s>", *VISION_TOKENS, "<unk>", "<mask>", *alphabet]
         )
     }
@@ -54,7 +55,7 @@ def write(directory, model, *parts):
 
 def expect(directory):
     """What transformers' own pipeline gives, preprocessing and all."""
-    model = t.AutoModel.from_pretrained(directory).eval()
+    model = t.AutoModel.from_pretrained(directory, dtype=torch.float32).eval()
     inputs = t.AutoImageProcessor.from_pretrained(directory)(
         [photo(name) for name in CAPTIONS], return_tensors="pt"
     )
@@ -81,9 +82,18 @@ def qwen(directory):
     processor = t.Qwen3VLProcessor(
         pictures, tokenizer("$A"), t.Qwen3VLVideoProcessor(), chat_template=CHAT
     )
-    write(f"{directory}-plain", t.Qwen3VLModel(config), processor)
+    write(f"{directory}-plain", t.Qwen3VLModel(config).bfloat16(), processor)
     modules = [Transformer(f"{directory}-plain"), Pooling(64, "lasttoken")]
     SentenceTransformer(modules=modules).save(str(directory), create_model_card=False)
+
+
+def pickled(model, original, directory):
+    """As older models are published, in bfloat16, and with one matrix stored transposed."""
+    shutil.copytree(original, directory, ignore=shutil.ignore_patterns("*.safetensors"))
+    weights = {name: tensor.bfloat16() for name, tensor in model.state_dict().items()}
+    weights["visual_projection.weight"] = weights["visual_projection.weight"].T.contiguous().T
+    weights["vision_model.embeddings.position_ids"] = torch.arange(17).expand(1, -1)
+    torch.save(weights, directory / "pytorch_model.bin")
 
 
 def main(root):
@@ -93,11 +103,15 @@ def main(root):
     clip = t.CLIPModel(t.CLIPConfig(text_config=text, vision_config=vision, projection_dim=32))
     pictures = t.CLIPImageProcessor(size={"shortest_edge": 72}, crop_size=64)
     write(root / "clip", clip, tokenizer("<s> $A </s>"), pictures)
+    pickled(clip, root / "clip", root / "pickled")
     config = t.Siglip2Config(text_config=text, vision_config=TOWER | {"num_patches": 16})
     pictures = t.Siglip2ImageProcessor(max_num_patches=36)
     write(root / "naflex", t.Siglip2Model(config), tokenizer("$A </s>"), pictures)
+    # transformers gives this family its own way of splitting, which published files also have.
+    t.AutoTokenizer.from_pretrained(root / "naflex").save_pretrained(root / "naflex")
     expect(root / "clip")
     expect(root / "naflex")
+    expect(root / "pickled")
     qwen(root / "qwen")
 
 

@@ -6,27 +6,31 @@ integer form and work that no output depends on is left out.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import openvino as ov
 import openvino.opset13 as op
 
+from indexer.encoders.checkpoint import TowerConfig
 from indexer.encoders.openvino.layers import (
     Array,
     Channels,
     Node,
+    bfloat16_linear,
     constant,
     float_linear,
     grouped_int8_linear,
     int8_linear,
     int8_linear_after_gelu,
 )
+from indexer.encoders.weights import UnsupportedModelError
 from indexer.media.preprocessing import Fit
 
 PROJECTION = "projection"
 """Among a tower's weights, CLIP's final matrix, which transformers keeps outside the tower."""
+
+_Int8Linear = Callable[[Node, Array, Array, Channels], Node]
 
 _ACTIVATIONS: dict[str, Callable[[Node], Node]] = {
     # The tanh form, rewritten with a sigmoid: equal, and four times as fast on AVX2.
@@ -44,22 +48,23 @@ SENSITIVE_PICTURE_LAYERS = ("encoder.layers.0.self_attn.out_proj", "encoder.laye
 
 @dataclass(frozen=True)
 class Graphs:
-    config: Any
-    """The transformers config of the tower to build."""
-
+    config: TowerConfig
     weights: Mapping[str, Array]
-    """The tower's own parameters, under their transformers names."""
+    """The tower's own parameters, under their names in the files."""
 
-    channels: Mapping[str, Channels]
+    channels: Mapping[str, Channels] = field(default_factory=dict)
     """Each linear layer's inputs on samples."""
 
     number_format: str = "float32"
 
-    kept_wide: tuple[str, ...] = ("head",)
-    """Layers that stay in floating point. The heads are too small to matter."""
+    kept_wide: tuple[str, ...] = ()
+    """Layers that stay in floating point, by the start of their names."""
+
+    taps: dict[str, Node] | None = None
+    """For calibration: building a graph fills this with each linear layer's input."""
 
     def picture(self, fit: Fit, mean: Sequence[float], deviation: Sequence[float]) -> ov.Model:
-        """From fitted 8-bit RGB pixels to a vector."""
+        """From fitted 8-bit RGB pixels to a vector; for SigLIP, also to one for each patch."""
         side, patch = -1 if fit.way == "patches" else fit.side, self.config.patch_size
         pixels = op.parameter([1, side, side, 3], np.uint8)
         x = op.convert(pixels, np.float32) * constant(np.reciprocal(deviation) / 255)
@@ -76,7 +81,18 @@ class Graphs:
             return ov.Model([self._project(x)], [pixels])
         x = self._tokens_of(grid) + constant(self.weights["embeddings.patch_embedding.bias"])
         x = x + (self._stretched(positions, grid) if side < 0 else constant(positions))
-        return ov.Model([self._pool(self._norm(self._blocks(x), "post_layernorm"))], [pixels])
+        patches = self._norm(self._blocks(x), "post_layernorm")
+        return ov.Model([self._pool(patches), patches], [pixels])
+
+    def region_head(self) -> ov.Model:
+        """From means of patches to vectors: the pooling head, as if it attended to them evenly."""
+        width = self.config.hidden_size
+        means = op.parameter([1, -1, width], np.float32)
+        value = self.weights["head.attention.in_proj_weight"][-width:]
+        value_bias = self.weights["head.attention.in_proj_bias"][-width:]
+        weight, bias = self._parameters("head.attention.out_proj")
+        x = self._product(means, "head.attention", weight @ value, weight @ value_bias + bias)
+        return ov.Model([x + self._mlp(self._norm(x, "head.layernorm"), "head.mlp")], [means])
 
     def text(self) -> ov.Model:
         """From a sentence's rows of the token table to a vector. CLIP's need no padding."""
@@ -109,6 +125,8 @@ class Graphs:
     def _blocks(self, x: Node, only: int | None = None, causal: bool = False) -> Node:
         """With `only`, the last block works out that one token and no other."""
         depth = self.config.num_hidden_layers
+        if only is not None and self.taps is not None:  # Calibration needs every token.
+            return op.gather(self._blocks(x, causal=causal), [only], 1)
         for number in range(depth):
             block = f"encoder.layers.{number}"
             projections = [f"{block}.self_attn.{part}_proj" for part in "qkv"]
@@ -147,6 +165,8 @@ class Graphs:
         return op.reshape(op.transpose(x, heads_first), [0, 0, width], True)
 
     def _mlp(self, x: Node, name: str) -> Node:
+        if self.config.hidden_act not in _ACTIVATIONS:
+            raise UnsupportedModelError(f"its activation is {self.config.hidden_act}")
         x = _ACTIVATIONS[self.config.hidden_act](self._linear(x, f"{name}.fc1"))
         return self._linear(x, f"{name}.fc2", int8=int8_linear_after_gelu)
 
@@ -155,19 +175,24 @@ class Graphs:
         x = op.mvn(x, [-1], True, self.config.layer_norm_eps, "inside_sqrt")
         return x * constant(gain) + constant(bias)
 
-    def _linear(
-        self,
-        x: Node,
-        *names: str,
-        int8: Callable[[Node, Array, Array, Channels], Node] = int8_linear,
-    ) -> Node:
+    def _linear(self, x: Node, *names: str, int8: _Int8Linear = int8_linear) -> Node:
         """One layer, or several that share an input."""
         weight, bias = map(np.concatenate, zip(*map(self._parameters, names), strict=True))
-        if "int8" not in self.number_format or names[0].startswith(self.kept_wide):
+        return self._product(x, names[0], weight, bias, int8)
+
+    def _product(
+        self, x: Node, name: str, weight: Array, bias: Array, int8: _Int8Linear = int8_linear
+    ) -> Node:
+        wide = name.startswith(self.kept_wide)
+        if self.taps is not None and not wide:
+            self.taps[name] = op.reshape(x, [-1, weight.shape[1]], False).output(0)
+        if self.number_format == "bfloat16":
+            return bfloat16_linear(x, weight, bias)
+        if self.number_format == "float32" or wide:
             return float_linear(x, weight, bias)
         if self.number_format == "grouped int8":
             return grouped_int8_linear(x, weight, bias)
-        return int8(x, weight, bias, self.channels[names[0]])
+        return int8(x, weight, bias, self.channels[name])
 
     def _parameters(self, name: str) -> tuple[Array, Array]:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]

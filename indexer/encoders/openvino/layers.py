@@ -6,10 +6,12 @@ out first, with the inverse folded into the weights. docs/encoders.md has the re
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+import openvino as ov
 import openvino.opset13 as op
 from numpy.typing import ArrayLike, NDArray
 
@@ -27,6 +29,21 @@ class Channels:
     mean: Array
     deviation: Array
     peak: Array
+    tokens: int
+
+    @classmethod
+    def of(cls, rows: Array) -> "Channels":
+        return cls(rows.mean(axis=0), rows.std(axis=0), np.abs(rows).max(axis=0), len(rows))
+
+    @classmethod
+    def merged(cls, samples: Sequence["Channels"]) -> "Channels":
+        """As if all their tokens had been measured together."""
+        tokens = sum(sample.tokens for sample in samples)
+        shares = np.array([sample.tokens / tokens for sample in samples], np.float32)
+        mean = shares @ [sample.mean for sample in samples]
+        variance = shares @ [sample.deviation**2 + (sample.mean - mean) ** 2 for sample in samples]
+        peak = np.max([sample.peak for sample in samples], axis=0)
+        return cls(mean, np.sqrt(variance), peak, tokens)
 
 
 def constant(values: ArrayLike) -> Node:
@@ -35,6 +52,15 @@ def constant(values: ArrayLike) -> Node:
 
 def float_linear(x: Node, weight: Array, bias: Array) -> Node:
     return op.matmul(x, constant(weight), False, True) + constant(bias)
+
+
+def bfloat16_linear(x: Node, weight: Array, bias: Array) -> Node:
+    """Rounded here, as OpenVINO would round it, so that the graph takes half the memory."""
+    bits = np.ascontiguousarray(weight, np.float32).view(np.uint32)
+    halves = ov.Tensor(ov.Type.bf16, weight.shape)
+    halves.data.view(np.uint16)[:] = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+    widened = op.convert(op.constant(halves), np.float32)
+    return op.matmul(x, widened, False, True) + constant(bias)
 
 
 def grouped_int8_linear(x: Node, weight: Array, bias: Array) -> Node:

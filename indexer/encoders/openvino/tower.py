@@ -1,5 +1,6 @@
 """One side of the model, as OpenVINO runs it."""
 
+import io
 import queue
 import threading
 import time
@@ -7,7 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import openvino as ov
@@ -18,16 +19,36 @@ from indexer.system.resources import usable_cores
 
 # OpenVINO deadlocks if two threads make its first exchange with numpy at the same moment.
 _NUMPY_BRIDGE = threading.Lock()
-_WIDE_FOR = 30  # Seconds after the last rush. Then the streams' 200 MB are let go.
+_WIDE_SECONDS = 30  # After the last burst of inputs. Then the streams' 200 MB are freed.
 
 _Requests = queue.SimpleQueue[Any]
 
 
-def compiled(graph: ov.Model, number_format: str, workers: int | None) -> memoryview:
+def number_formats() -> list[str]:
+    """The formats narrower than float32 that this CPU has fast matrix products for."""
+    core = ov.Core()
+    if core.get_property("CPU", "DEVICE_ARCHITECTURE") != "intel64":
+        return []
+    has_bfloat16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return ["int8", "grouped int8", *["bfloat16"] * has_bfloat16]
+
+
+def compiled(graph: ov.Model, number_format: str) -> ov.CompiledModel:
+    return ov.Core().compile_model(graph, "CPU", _settings(number_format, None))
+
+
+def write_compiled(graph: ov.Model, number_format: str, file: Path) -> None:
     """Loading this takes a third of the time that compiling the graph does."""
-    model = ov.Core().compile_model(graph, "CPU", _settings(number_format, workers))
-    blob: memoryview = model.export_model().getbuffer()
-    return blob
+    with file.open("wb") as stream:
+        compiled(graph, number_format).export_model(_FileAsBytesIO(stream))
+
+
+class _FileAsBytesIO(io.BytesIO):
+    """OpenVINO exports only to a BytesIO, and a real one would hold another copy of the model."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        super().__init__()
+        vars(self).update(write=stream.write, seek=stream.seek, tell=stream.tell)
 
 
 class Tower:
@@ -45,10 +66,14 @@ class Tower:
         self._workers = workers
         self._wide = usable_cores() if widens and usable_cores() > 1 else None
         self._streams: dict[int | None, _Requests] = {}
-        self._waiting, self._last_rush = 0, 0.0
+        self._waiting, self._last_burst = 0, 0.0
         self._lock = threading.Lock()
 
     def embed(self, inputs: Sequence[NDArray[Any]]) -> Vectors:
+        return np.stack([unit(outputs[0].ravel()) for outputs in self.run(inputs)])
+
+    def run(self, inputs: Sequence[NDArray[Any]]) -> list[list[Vectors]]:
+        """For each input, all of the graph's outputs."""
         with self._lock:
             streams = self._streams_for(self._waiting + len(inputs))
             if streams not in self._streams:
@@ -57,18 +82,18 @@ class Tower:
             self._waiting += len(inputs)
         try:
             if len(inputs) == 1 or streams is None:
-                return np.stack([_run(idle, values) for values in inputs])
+                return [_infer(idle, values) for values in inputs]
             with ThreadPoolExecutor(streams) as threads:
-                return np.stack(list(threads.map(lambda values: _run(idle, values), inputs)))
+                return list(threads.map(lambda values: _infer(idle, values), inputs))
         finally:
             with self._lock:
                 self._waiting -= len(inputs)
 
     def _streams_for(self, waiting: int) -> int | None:
         if self._wide and waiting > 2 * self._wide:
-            self._last_rush = time.monotonic()
+            self._last_burst = time.monotonic()
             return self._wide
-        if self._wide and time.monotonic() > self._last_rush + _WIDE_FOR:
+        if self._wide and time.monotonic() > self._last_burst + _WIDE_SECONDS:
             self._streams.pop(self._wide, None)
         return self._workers
 
@@ -80,21 +105,25 @@ class Tower:
             return ov.Tensor(content, shared_memory=True)
 
     def _load(self, streams: int | None) -> _Requests:
-        model = ov.Core().import_model(self._blob, "CPU", _settings(self._format, streams))
+        settings = _settings(self._format, streams)
+        try:
+            model = ov.Core().import_model(self._blob, "CPU", settings)
+        except TypeError:  # OpenVINO 2025.2, the last for Arm with glibc 2.31, takes only bytes.
+            model = ov.Core().import_model(self._blob.data.tobytes(), "CPU", settings)
         idle = _Requests()
         for _ in range(streams or 1):
             idle.put(model.create_infer_request())
         return idle
 
 
-def _run(idle: _Requests, values: NDArray[Any]) -> Vectors:
+def _infer(idle: _Requests, values: NDArray[Any]) -> list[Vectors]:
     request = idle.get()
     try:
         with _NUMPY_BRIDGE:
             request.start_async([values[np.newaxis]])
         request.wait()
         with _NUMPY_BRIDGE:
-            return unit(request.get_output_tensor().data.ravel())
+            return [tensor.data[0].copy() for tensor in request.output_tensors]
     finally:
         idle.put(request)
 

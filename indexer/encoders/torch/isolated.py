@@ -1,17 +1,15 @@
 """An encoder that runs on torch, in a process of its own, away from FAISS."""
 
-import threading
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from pebble import ProcessExpired
-
-from indexer.encoders.protocol import TRAITS, Encoder, Pixels, Vectors
+from indexer.encoders.protocol import TRAITS, Embedding, Encoder, Pixels, Vectors
 from indexer.errors import UnavailableError
-from indexer.system.processes import close_pool, process_pool
+from indexer.system.processes import ChildDiedError, ChildProcess
+from indexer.system.resources import usable_cores
 
 # Named, not imported: importing any of them imports torch.
 REFERENCE = "indexer.encoders.torch.reference:ReferenceEncoder"
@@ -23,8 +21,7 @@ SENTENCE_TRANSFORMER = "indexer.encoders.torch.sentence_transformer:SentenceTran
 class IsolatedEncoder(Encoder):
     def __init__(self, kind: str, model: Path, *options: str) -> None:
         self._recipe = (kind, model, *options)
-        self._pool = process_pool(1)
-        self._scheduling = threading.Lock()
+        self._child = ChildProcess()
         try:
             vars(self).update({name: self._ask(name) for name in TRAITS})
         except BaseException:
@@ -35,6 +32,10 @@ class IsolatedEncoder(Encoder):
         vectors: Vectors = self._ask("embed_pictures", pictures)
         return vectors
 
+    def embed_with_regions(self, pictures: Sequence[Pixels]) -> list[Embedding]:
+        embeddings: list[Embedding] = self._ask("embed_with_regions", pictures)
+        return embeddings
+
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
         vectors: Vectors = self._ask("embed_texts", texts)
         return vectors
@@ -44,14 +45,12 @@ class IsolatedEncoder(Encoder):
         return vector
 
     def close(self) -> None:
-        close_pool(self._pool)
+        self._child.close()
 
     def _ask(self, member: str, *arguments: object) -> Any:
-        with self._scheduling:
-            task = self._pool.schedule(_answer, [self._recipe, member, *arguments])
         try:
-            return task.result()
-        except ProcessExpired:
+            return self._child.run(_answer, self._recipe, member, *arguments)
+        except ChildDiedError:
             raise UnavailableError("The encoder's process died. Is there enough memory?") from None
 
 
@@ -62,4 +61,8 @@ def _answer(recipe: tuple[Any, ...], member: str, *arguments: object) -> Any:
 
 @cache
 def _built(kind: str, *arguments: object) -> Any:
+    import torch
+
+    # Dask's workers set OMP_NUM_THREADS to 1, but this one process embeds for all their threads.
+    torch.set_num_threads(usable_cores())
     return resolve_name(kind)(*arguments)

@@ -4,8 +4,6 @@ Import this only in a process that never imports FAISS: on macOS their OpenMP ru
 """
 
 from collections.abc import Sequence
-from dataclasses import astuple
-from math import isqrt
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +11,10 @@ import numpy as np
 import torch
 import transformers
 
-from indexer.encoders.protocol import Encoder, Pixels, Vectors, canonical, unit
-from indexer.encoders.space_id import space_of
+from indexer.encoders.checkpoint import Checkpoint
+from indexer.encoders.patch_clusters import regions_of
+from indexer.encoders.protocol import Embedding, Encoder, Pixels, Vectors, canonical, unit
 from indexer.errors import LikenessError
-from indexer.media.preprocessing import Fit
-
-_FAMILIES = ("clip", "siglip", "siglip2")
 
 
 class ReferenceEncoder(Encoder):
@@ -26,22 +22,16 @@ class ReferenceEncoder(Encoder):
         # Published configs trip warnings about token ids that the models never use.
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        checkpoint = Checkpoint(model)
         try:
-            self.family: str = transformers.AutoConfig.from_pretrained(model).model_type
-            if self.family not in _FAMILIES:
-                raise ValueError(f"it is a {self.family} model, not CLIP, SigLIP or SigLIP 2")
             self.model = transformers.AutoModel.from_pretrained(model, dtype=torch.float32).eval()
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(model)
             self.processor = transformers.AutoImageProcessor.from_pretrained(model)
         except Exception as error:  # Each kind of missing or damaged file raises its own.
             raise LikenessError(f"Cannot use the model in {model}: {error}") from None
-        config = self.model.config
-        self.fit = _fit_of(self.processor, self.family)
-        self.dimensions = getattr(config, "projection_dim", config.vision_config.hidden_size)
+        self.fit, self.space = checkpoint.fit, checkpoint.space()
+        self.dimensions, self.has_regions = checkpoint.dimensions, checkpoint.has_regions
         self.scale = float(self.model.logit_scale.detach().exp())
-        self.mean, self.deviation = list(self.processor.image_mean), list(self.processor.image_std)
-        weights = {k: v for k, v in self.model.state_dict().items() if k.startswith("vis")}
-        self.space = space_of(weights, astuple(self.fit), self.mean, self.deviation)
 
     def picture_inputs(self, pictures: Sequence[Pixels]) -> Any:
         return self.processor(
@@ -52,9 +42,11 @@ class ReferenceEncoder(Encoder):
             return_tensors="pt",
         )
 
+    def picture_outputs(self, pictures: Sequence[Pixels]) -> Any:
+        return self.model.get_image_features(**self.picture_inputs(pictures).to(self.model.device))
+
     def picture_features(self, pictures: Sequence[Pixels]) -> torch.Tensor:
-        inputs = self.picture_inputs(pictures).to(self.model.device)
-        features: torch.Tensor = self.model.get_image_features(**inputs).pooler_output
+        features: torch.Tensor = self.picture_outputs(pictures).pooler_output
         return features
 
     def token_ids(self, texts: Sequence[str]) -> torch.Tensor:
@@ -72,19 +64,31 @@ class ReferenceEncoder(Encoder):
 
     @torch.inference_mode()
     def embed_pictures(self, pictures: Sequence[Pixels]) -> Vectors:
-        return unit(self.picture_features(pictures).cpu().numpy())
+        return unit(_array(self.picture_features(pictures)))
+
+    @torch.inference_mode()
+    def embed_with_regions(self, pictures: Sequence[Pixels]) -> list[Embedding]:
+        if not self.has_regions:
+            return super().embed_with_regions(pictures)
+        outputs, patch = self.picture_outputs(pictures), self.model.config.vision_config.patch_size
+        vectors, patches = unit(_array(outputs.pooler_output)), _array(outputs.last_hidden_state)
+        embeddings = []
+        for pixels, vector, padded in zip(pictures, vectors, patches, strict=True):
+            rows, columns = pixels.shape[0] // patch, pixels.shape[1] // patch
+            regions = regions_of(padded[: rows * columns], (rows, columns), self._region_head)
+            embeddings.append(Embedding(vector, regions))
+        return embeddings
 
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
         ids = self.token_ids(texts).to(self.model.text_model.final_layer_norm.weight.device)
-        return unit(self.model.get_text_features(input_ids=ids).pooler_output.cpu().numpy())
+        return unit(_array(self.model.get_text_features(input_ids=ids).pooler_output))
+
+    def _region_head(self, means: Vectors) -> Vectors:
+        """Each mean goes through the pooling head as a picture of one patch."""
+        head = self.model.vision_model.head
+        return _array(head(torch.from_numpy(means).to(head.probe).unsqueeze(1)))
 
 
-def _fit_of(processor: Any, family: str) -> Fit:
-    resample = int(processor.resample)
-    if family == "siglip2":  # The NaFlex models. The others of SigLIP 2 have SigLIP's layout.
-        side = isqrt(processor.max_num_patches) * processor.patch_size
-        return Fit("patches", side, resample, patch=processor.patch_size)
-    if shortest := processor.size.get("shortest_edge"):
-        return Fit("crop", processor.crop_size["height"], resample, shortest)
-    return Fit("squash", processor.size["height"], resample)
+def _array(tensor: torch.Tensor) -> Vectors:
+    return tensor.cpu().float().numpy()

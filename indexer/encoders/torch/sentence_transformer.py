@@ -1,17 +1,16 @@
 """Models such as Qwen3-VL-Embedding, in which one network reads text, a picture or both."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
+from sentence_transformers import SentenceTransformer
 
 from indexer.encoders.protocol import Encoder, Pixels, Vectors, unit
-from indexer.encoders.space_id import space_of
-from indexer.errors import LikenessError, missing_extra
+from indexer.encoders.space_id import sentence_transformer_space
+from indexer.errors import LikenessError
 from indexer.media.preprocessing import Fit
 
 
@@ -22,18 +21,15 @@ class SentenceTransformerEncoder(Encoder):
     shortens = True
 
     def __init__(self, model: Path) -> None:
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        try:
-            from sentence_transformers import SentenceTransformer
-        except ImportError:
-            raise missing_extra("sentence-transformers") from None
         try:
             self._model: Any = SentenceTransformer(str(model), local_files_only=True)
             if not self._model.supports("image"):
                 raise ValueError("it embeds no pictures")
         except Exception as error:  # Each kind of missing or damaged file raises its own.
             raise LikenessError(f"Cannot use the model in {model}: {error}") from None
-        self.space = space_of(self._model.state_dict(), astuple(self.fit))
+        if self._model.device.type == "cpu":
+            self._model.float()  # Many are published in bfloat16, which most CPUs only emulate.
+        self.space = sentence_transformer_space(model, self.fit)
         self.dimensions = self.embed_texts(["a photo"]).shape[1]
 
     def embed_pictures(self, pictures: Sequence[Pixels]) -> Vectors:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from indexer.encoders.protocol import Encoder, Pixels, Vectors, canonical, unit
 from indexer.encoders.sources import read_trained, write_trained
-from indexer.encoders.space_id import space_of
+from indexer.encoders.space_id import small_encoder_space
 from indexer.errors import UnknownWordsError
 from indexer.media.preprocessing import Fit
 
@@ -59,13 +59,11 @@ class SmallModel(nn.Module):
 
     def word_ids(self, texts: Sequence[str]) -> Tensor:
         """Padded with zeros. Unknown words are left out, and a plural counts as its singular."""
-        rows = [
-            [it for word in words_of(text) if (it := self._id_of(word))] or [0] for text in texts
-        ]
+        rows = [list(filter(None, map(self._id_of, words_of(text)))) or [0] for text in texts]
         return nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows)), batch_first=True)
 
     def save(self, directory: Path, scale: float, shortens: bool) -> None:
-        weights = {name: it.cpu().contiguous() for name, it in self.state_dict().items()}
+        weights = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
         save_file(weights, directory / _WEIGHTS)
         write_trained(directory, "small", scale=scale, shortens=shortens, shape=asdict(self.shape))
 
@@ -87,7 +85,7 @@ class SmallEncoder(Encoder):
             about["scale"],
             about["shortens"],
         )
-        self.space = space_of(self._model.pictures.state_dict(), shape.side)
+        self.space = small_encoder_space(directory, shape.side)
 
     @torch.inference_mode()
     def embed_pictures(self, pictures: Sequence[Pixels]) -> Vectors:

@@ -30,18 +30,20 @@ def test_half_precision_gives_the_references_vectors(tiny, album, monkeypatch, m
         ThreadPoolExecutor(3) as threads,
     ):
         pictures = [prepare(str(file), half.fit).pixels for file in sorted(album.iterdir())[:3]]
-        found = np.concatenate(list(threads.map(lambda it: half.embed_pictures([it]), pictures)))
+        found = list(threads.map(lambda pixels: half.embed_with_regions([pixels])[0], pictures))
         assert (half.batch, half.space) == (128, reference.space)
-        assert (found * reference.embed_pictures(pictures)).sum(axis=1).min() > 0.999
+        for ours, plain in zip(found, reference.embed_with_regions(pictures), strict=True):
+            assert ours.vector @ plain.vector > 0.999
+            assert np.median((ours.regions.vectors @ plain.regions.vectors.T).max(axis=1)) > 0.98
 
 
 def test_a_scan_feeds_the_device_in_batches(quick, folder, monkeypatch):
     on_device(monkeypatch, "cpu")
-    sizes, embed = [], IsolatedEncoder.embed_pictures
+    sizes, embed = [], IsolatedEncoder.embed_with_regions
     monkeypatch.setattr(
         IsolatedEncoder,
-        "embed_pictures",
-        lambda it, some: sizes.append(len(some)) or embed(it, some),
+        "embed_with_regions",
+        lambda encoder, batch: sizes.append(len(batch)) or embed(encoder, batch),
     )
     for number in range(150):
         save(photo("coffee").resize((60, 40)).rotate(2 * number), folder / f"{number}.jpg")
@@ -51,5 +53,7 @@ def test_a_scan_feeds_the_device_in_batches(quick, folder, monkeypatch):
 
 def test_a_gpu_that_torch_cannot_use_leaves_the_work_to_the_processor(tiny, monkeypatch, caplog):
     on_device(monkeypatch, "cuda:99")
-    with closing(load_encoder(resolve(str(tiny / "clip")), Settings().cache, 2, gpu=True)) as it:
-        assert (isinstance(it, Batching), "GPU cannot be used" in caplog.text) == (False, True)
+    source = resolve(str(tiny / "clip"))
+    with closing(load_encoder(source, Settings().cache, 2, gpu=True)) as encoder:
+        assert not isinstance(encoder, Batching)
+    assert "GPU cannot be used" in caplog.text

@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from indexer.encoders.loading import load_encoder
-from indexer.encoders.openvino.layers import round_weights
-from indexer.encoders.sources import DEFAULT
+from indexer.encoders.openvino.export import export
+from indexer.encoders.openvino.layers import Channels, round_weights
+from indexer.encoders.openvino.runtime import OpenVinoEncoder
+from indexer.encoders.openvino.tuning import best_first
+from indexer.encoders.sources import DEFAULT, resolve
 from indexer.encoders.torch.isolated import REFERENCE, IsolatedEncoder
 from indexer.media.preparation import prepare
 from indexer.system.resources import usable_cores
@@ -66,7 +69,7 @@ def test_text_vectors_match_the_reference(tuned, reference):
 @pytest.mark.data
 def test_the_photos_that_rounding_upsets_most_stay_close(tuned, reference):
     names = ["3214237686_6566b8b52f", "3328646934_5cca4cebce", "3745451546_fc8ec70cbd"]
-    pictures = [prepare(str(DATA / f"captioned/photos/{it}.jpg")).pixels for it in names]
+    pictures = [prepare(str(DATA / f"captioned/photos/{name}.jpg")).pixels for name in names]
     cosines = (tuned.embed_pictures(pictures) * reference.embed_pictures(pictures)).sum(axis=1)
     assert cosines.min() >= 0.99
 
@@ -79,24 +82,70 @@ def test_capitals_and_spacing_change_nothing(tuned):
 def test_threads_get_their_own_answers(tuned, pictures):
     with ThreadPoolExecutor(4) as threads:
         together = np.concatenate(
-            list(threads.map(lambda it: tuned.embed_pictures([it]), pictures))
+            list(threads.map(lambda pixels: tuned.embed_pictures([pixels]), pictures))
         )
     assert np.array_equal(together, tuned.embed_pictures(pictures))
 
 
-@pytest.mark.parametrize("instructions", ["AVX2", pytest.param("SSE41", marks=pytest.mark.system)])
-def test_an_older_processor_tunes_itself_to_the_same_answer(tuned, tmp_path, instructions):
-    # With AVX2 alone, this machine's own export must hold. Without it, a new one is made.
-    cache = Settings().cache if instructions == "AVX2" else tmp_path
+def test_regions_come_with_the_same_vector(tuned, pictures):
+    (embedding,) = tuned.embed_with_regions(pictures[:1])
+    assert np.array_equal(embedding.vector, tuned.embed_pictures(pictures[:1])[0])
+    assert np.linalg.norm(embedding.regions.vectors, axis=1) == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("model", ["naflex", pytest.param("default", marks=pytest.mark.system)])
+def test_the_float32_graphs_are_the_model_that_transformers_runs(
+    tiny, album, tmp_path, monkeypatch, model
+):
+    monkeypatch.setattr("indexer.encoders.openvino.tuning.number_formats", list)  # As on Arm.
+    files = DEFAULT.files() if model == "default" else tiny / model
+    ours = OpenVinoEncoder(tmp_path / "export", export(files, tmp_path / "export"), None)
+    pictures = [prepare(str(album / "chelsea.jpg"), ours.fit).pixels]
+    with closing(IsolatedEncoder(REFERENCE, files)) as plain:
+        assert np.allclose(ours.embed_texts(TEXTS), plain.embed_texts(TEXTS), atol=1e-3)
+        (found,), (expected,) = (side.embed_with_regions(pictures) for side in (ours, plain))
+    assert np.allclose(found.vector, expected.vector, atol=1e-3)
+    assert np.allclose(found.regions.vectors, expected.regions.vectors, atol=1e-3)
+    assert np.array_equal(found.regions.boxes, expected.regions.boxes)
+
+
+def sentence_vector(model, cache, instructions):
     script = (
         "from indexer.encoders.loading import load_encoder; from pathlib import Path;"
-        "from indexer.encoders.sources import DEFAULT;"
-        f"encoder = load_encoder(DEFAULT, Path({str(cache)!r}));"
+        "from indexer.encoders.sources import resolve;"
+        f"encoder = load_encoder(resolve({str(model)!r}), Path({str(cache)!r}));"
         "print(*encoder.embed_texts(['a dog on a beach'])[0]); encoder.close()"
     )
     environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": instructions}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert np.array(printed.split(), float) @ tuned.embed_texts(["a dog on a beach"])[0] > 0.998
+    return np.array(printed.split(), float)
+
+
+def test_a_processor_of_the_same_name_with_fewer_instructions_can_share_the_cache(tiny):
+    ours = load_encoder(resolve(str(tiny / "clip")), Settings().cache)
+    theirs = sentence_vector(tiny / "clip", Settings().cache, "AVX2")
+    assert theirs @ ours.embed_texts(["a dog on a beach"])[0] > 0.998
+
+
+@pytest.mark.system
+def test_a_processor_without_avx_tunes_itself_to_the_same_answer(tuned, tmp_path):
+    theirs = sentence_vector(DEFAULT.name, tmp_path, "SSE41")
+    assert theirs @ tuned.embed_texts(["a dog on a beach"])[0] > 0.998
+
+
+def test_only_a_clear_gain_displaces_the_first_format():
+    assert best_first("a", {"b": 0.95, "c": 1.4}) == ["a", "b", "c"]
+    assert best_first("a", {"b": 0.8, "c": 0.6}) == ["c", "b", "a"]
+
+
+def test_statistics_of_samples_merge_into_those_of_all_their_tokens():
+    rows = np.random.default_rng(0).normal(3, 2, (50, 4)).astype(np.float32)
+    merged, whole = (
+        Channels.merged([Channels.of(rows[:7]), Channels.of(rows[7:])]),
+        Channels.of(rows),
+    )
+    for name in ("mean", "deviation", "peak", "tokens"):
+        assert getattr(merged, name) == pytest.approx(getattr(whole, name), rel=1e-4)
 
 
 @given(arrays(np.float32, (3, 8), elements=st.floats(-100, 100, width=32)))
@@ -108,7 +157,7 @@ def test_rounded_weights_cannot_saturate_a_sixteen_bit_sum(weight):
     assert (np.abs(wide * scale[:, None] - weight) <= 0.501 * scale[:, None]).all()
 
 
-def test_sentences_in_a_rush_get_the_vectors_that_they_get_alone(tuned):
+def test_sentences_in_a_burst_get_the_vectors_that_they_get_alone(tuned):
     texts = [f"{number} dogs" for number in range(2 * usable_cores() + 1)]
     alone = np.concatenate([tuned.embed_texts([text]) for text in texts])
     assert np.allclose(tuned.embed_texts(texts), alone, atol=1e-6)

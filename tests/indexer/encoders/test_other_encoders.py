@@ -20,6 +20,7 @@ from service.settings import Settings
 from tests.support.running import answer, command, refusal
 from tests.support.samples import CAPTIONS, save
 
+FIRST_SIGLIP = "google/siglip-base-patch16-224"
 TEXTS = ["a Cat", "it's 5 o'clock, isn't it?", "long " * 100]
 
 
@@ -29,12 +30,12 @@ def loaded(name, dimensions=None):
 
 def pixels(encoder, folder):
     return [
-        prepare(str(save(it, folder / f"{it}.png", icc_profile=None)), encoder.fit).pixels
-        for it in CAPTIONS
+        prepare(str(save(name, folder / f"{name}.png", icc_profile=None)), encoder.fit).pixels
+        for name in CAPTIONS
     ]
 
 
-@pytest.mark.parametrize("family", ["clip", "naflex"])
+@pytest.mark.parametrize("family", ["clip", "naflex", "pickled"])
 def test_a_family_runs_tuned_with_its_own_preprocessing(tiny, tmp_path, family):
     with loaded(tiny / family) as ours, closing(IsolatedEncoder(REFERENCE, tiny / family)) as plain:
         assert isinstance(ours, OpenVinoEncoder)
@@ -45,11 +46,14 @@ def test_a_family_runs_tuned_with_its_own_preprocessing(tiny, tmp_path, family):
 
 @pytest.mark.system
 def test_the_first_siglip_runs_tuned_and_finds_photos(tmp_path):
-    with loaded("google/siglip-base-patch16-224") as encoder:
+    with loaded(FIRST_SIGLIP) as encoder:
         assert isinstance(encoder, OpenVinoEncoder)
+        assert encoder.space == "2a6a99b1ea02604c"
+        with closing(IsolatedEncoder(REFERENCE, resolve(FIRST_SIGLIP).files())) as plain:
+            assert (encoder.embed_texts(TEXTS) * plain.embed_texts(TEXTS)).sum(1).min() > 0.99
         pictures = encoder.embed_pictures(pixels(encoder, tmp_path))
         best = (
-            encoder.embed_texts([f"{it.title()}!" for it in CAPTIONS.values()]) @ pictures.T
+            encoder.embed_texts([f"{text.title()}!" for text in CAPTIONS.values()]) @ pictures.T
         ).argmax(1)
     assert best.tolist() == list(range(len(CAPTIONS)))
 
@@ -90,8 +94,8 @@ class StandIn(BaseHTTPRequestHandler):
             status = 400
         body = {"error": {"code": status, "message": "No.", "status": "FAILED"}}
         if status == 200:
-            self.server.contents += [it["content"]["parts"] for it in requests]
-            seeds = [len(json.dumps(it["content"])) for it in requests]
+            self.server.contents += [request["content"]["parts"] for request in requests]
+            seeds = [len(json.dumps(request["content"])) for request in requests]
             rows = [np.random.default_rng(seed).normal(size=3072).tolist() for seed in seeds]
             body = {"embeddings": [{"values": row} for row in rows]}
         self.send_response(status)
@@ -129,7 +133,8 @@ def test_gemini_gets_one_content_each_in_batches_and_is_asked_again(gemini, monk
 
 def test_gemini_gets_only_folders_that_were_named_with_it(gemini, quick, tmp_path):
     shared, private = (
-        save(it, tmp_path / it / "a.jpg", comment="home").parent for it in ("rocket", "chelsea")
+        save(name, tmp_path / name / "a.jpg", comment="home").parent
+        for name in ("rocket", "chelsea")
     )
     hosted, library = ("--encoder", "gemini:gemini-embedding-2"), tmp_path / "hosted"
     assert "to Google" in command(library, "index", shared, *hosted).stderr

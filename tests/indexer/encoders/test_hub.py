@@ -1,0 +1,33 @@
+import json
+from fnmatch import fnmatch
+
+from indexer.encoders.hub import fetch
+
+
+def test_weights_in_the_folders_of_modules_are_fetched_once(tmp_path, monkeypatch):
+    modules = [
+        {"path": "0_CLIPModel", "type": "sentence_transformers.models.CLIPModel"},
+        {"path": "1_Pooling", "type": "sentence_transformers.models.Pooling"},
+        {"path": "2_Dense", "type": "sentence_transformers.models.Dense"},
+    ]
+    needed = {
+        "modules.json": json.dumps(modules).encode(),
+        "0_CLIPModel/config.json": b"{}",
+        "0_CLIPModel/model.safetensors": b"\x02\0\0\0\0\0\0\0{}",
+        "2_Dense/pytorch_model.bin": b"",
+    }
+    published, downloads = needed | {"0_CLIPModel/pytorch_model.bin": b""}, []
+
+    def download(name, revision, allow_patterns, local_files_only=False):
+        downloads.append(not local_files_only)
+        for path, content in published.items():
+            if not local_files_only and any(fnmatch(path, pattern) for pattern in allow_patterns):
+                (tmp_path / path).parent.mkdir(exist_ok=True)
+                (tmp_path / path).write_bytes(content)
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    model = fetch("someone/model", None)
+    assert {str(file.relative_to(model)) for file in model.rglob("*.*")} == set(needed)
+    downloads.clear()
+    assert (fetch("someone/model", None), any(downloads)) == (model, False)
