@@ -18,6 +18,7 @@ from service.api.problems import PROBLEMS, answer_errors_as_problems, document_p
 from service.api.prometheus import Metrics, Monitor
 from service.api.request_limits import LARGEST_JSON, ExplainLimits
 from service.api.routes import (
+    browsing_routes,
     duplicate_routes,
     embedding_routes,
     evaluation_routes,
@@ -58,9 +59,11 @@ def create_app(library: Library, settings: Settings, ready: threading.Event) -> 
     app.state.library = library
     app.state.ready = ready
     app.state.facet_counter = FacetCounter(MOST_VALUES)
+    app.state.downloads = browsing_routes.PreparedDownloads()
     for routes in (
         search_routes,
         photo_routes,
+        browsing_routes,
         item_routes,
         job_routes,
         duplicate_routes,

@@ -27,7 +27,7 @@ class UrlSignature(Question):
     signature: str | None = None
 
 
-def _bytes_of(*media_types: str) -> dict[int | str, dict[str, Any]]:
+def bytes_of(*media_types: str) -> dict[int | str, dict[str, Any]]:
     """Some client generators read a response as bytes only if it may be an octet stream."""
     binary = {"schema": {"type": "string", "format": "binary"}}
     return {200: {"content": dict.fromkeys(["application/octet-stream", *media_types], binary)}}
@@ -43,7 +43,7 @@ def get_photo(library: TheLibrary, id: str, scope: CallersScope) -> PhotoFacts:
 @router.get(
     "/photos/{id}/file",
     response_class=Response,
-    responses=_bytes_of(*MEDIA_TYPES.values()),
+    responses=bytes_of(*MEDIA_TYPES.values()),
 )
 def get_photo_file(library: TheLibrary, id: str) -> Response:
     """The original, byte for byte."""
@@ -57,7 +57,7 @@ def get_photo_file(library: TheLibrary, id: str) -> Response:
     )
 
 
-@router.get("/photos/{id}/thumbnail", response_class=Response, responses=_bytes_of("image/jpeg"))
+@router.get("/photos/{id}/thumbnail", response_class=Response, responses=bytes_of("image/jpeg"))
 def get_photo_thumbnail(
     library: TheLibrary, id: str, scope: CallersScope, _: Annotated[UrlSignature, Query()]
 ) -> Response:
@@ -65,7 +65,7 @@ def get_photo_thumbnail(
     return Response(visible_thumbnail(library, id, scope), headers=_CACHED, media_type="image/jpeg")
 
 
-@router.get("/photos/{id}/preview", response_class=Response, responses=_bytes_of("image/jpeg"))
+@router.get("/photos/{id}/preview", response_class=Response, responses=bytes_of("image/jpeg"))
 def get_photo_preview(library: TheLibrary, id: str) -> Response:
     """An upright sRGB JPEG of at most 2,048 pixels a side, with no tags, whatever the format."""
     return Response(library.preview(id), headers=_CACHED, media_type="image/jpeg")
