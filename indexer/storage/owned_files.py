@@ -8,6 +8,7 @@ A file is staged first. It is then placed or removed only inside a write transac
 catalog, so that a deletion and a new copy of the same bytes cannot cross.
 """
 
+import filecmp
 import hashlib
 import os
 import re
@@ -97,8 +98,8 @@ class OwnedFiles:
         """Give each target the content of a staged file, durably. The staged file stays too,
         so that it is still there if the transaction then fails."""
         for target, staged in targets.items():
-            if target.exists() and target.stat().st_size == staged.stat().st_size:
-                continue  # Its name is its hash.
+            if target.exists() and filecmp.cmp(target, staged, shallow=False):
+                continue
             target.parent.mkdir(parents=True, exist_ok=True)
             try:
                 os.link(staged, target)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import time
 
 import pytest
@@ -83,3 +84,31 @@ def test_a_directory_and_a_database_never_take_another(tmp_path, postgresql, mon
         monkeypatch.setenv("LIKENESS_DATABASE_URL", wrong)
         said = refusal(tmp_path / "ours", "status")
         assert (message in said, "hunter2" in said) == (True, False)
+
+
+def test_a_copy_of_the_directory_cannot_take_the_catalog_but_a_move_can(tmp_path, postgresql):
+    live = shutil.copytree(ROOT / "tests/fixtures/format-0002", tmp_path / "live")
+    answer(live, "move-catalog", postgresql())
+    before = answer(live, "search")
+    copy = shutil.copytree(live, tmp_path / "copy")
+    assert "is a copy" in refusal(copy, "check")
+    with Library(live, Settings().cache):  # As if it ran on a host whose disk we cannot see.
+        moved = live.rename(tmp_path / "moved")
+        assert "is a copy" in refusal(copy, "status")
+        moved.rename(live)
+    assert answer(live, "search") == before
+    live.rename(moved)
+    assert all(file["path"].startswith(str(moved)) for file in answer(moved, "search")["results"])
+
+
+def test_a_restored_dump_opens_with_the_copy_of_the_directory(tmp_path, postgresql, monkeypatch):
+    live = shutil.copytree(ROOT / "tests/fixtures/format-0002", tmp_path / "live")
+    answer(live, "move-catalog", first := postgresql())
+    answer(live, "status")
+    copy, second = shutil.copytree(live, tmp_path / "copy"), postgresql()
+    dump = subprocess.check_output(["pg_dump", first])
+    subprocess.run(["psql", "--quiet", second], input=dump, check=True, capture_output=True)
+    with monkeypatch.context() as patch:
+        patch.setenv("LIKENESS_DATABASE_URL", second)
+        assert answer(copy, "search")["results"][0]["path"].startswith(str(copy))
+    assert answer(live, "search")["results"][0]["path"].startswith(str(live))

@@ -5,10 +5,12 @@ import subprocess
 import pytest
 from sqlalchemy import update
 
+from indexer.catalog.database import set_state
 from indexer.catalog.schema import directories, files
 from indexer.compute import backend
-from indexer.errors import NotFoundError
+from indexer.errors import LikenessError, NotFoundError
 from indexer.library import Library
+from indexer.maintenance.folder_changes import remove_folder
 from indexer.system.fingerprints import photo_id_of
 from service.monitoring.library_status import status_of
 from service.search.requests import TextSearch
@@ -24,7 +26,7 @@ def counts(report):
 
 def everything(library):
     results = search_by_text(library, TextSearch(q="a photo", k=1000)).results
-    return {os.path.basename(path): it.online for it in results for path in it.paths}
+    return {os.path.basename(path): found.online for found in results for path in found.paths}
 
 
 @pytest.fixture(autouse=True)
@@ -89,13 +91,26 @@ def test_an_emptied_directory_is_not_mistaken_for_an_unplugged_disk(library, fol
     assert counts(index(library)) == (0, 1, 1, 0)
 
 
-@pytest.mark.parametrize("how", ["root vanishes", "mount point stays", "mount point vanishes"])
+@pytest.mark.parametrize(
+    "how",
+    [
+        "root vanishes",
+        "mount point stays",
+        "mount point vanishes",
+        "empty directories",
+        "stray photo",
+    ],
+)
 def test_an_unplugged_disk_stays_searchable_and_says_so(library, folder, two, tmp_path, how):
     disk = folder if how == "root vanishes" else folder / "trip"
     disk.rename(tmp_path / "unplugged")
     if how == "mount point stays":
         disk.mkdir()
-    if how == "mount point vanishes":
+    if how == "empty directories":
+        (disk / "day" / "empty").mkdir(parents=True)
+    if how == "stray photo":
+        save("rocket", disk / "written while unmounted.jpg")
+    if how in ("mount point vanishes", "stray photo"):
         with library.catalog.write() as db:
             db.execute(
                 update(directories).where(directories.c.path == str(disk)).values(mount=True)
@@ -105,9 +120,31 @@ def test_an_unplugged_disk_stays_searchable_and_says_so(library, folder, two, tm
         assert (report.missing, report.offline) == (0, [str(disk)])
         assert everything(library) == {"cat.jpg": disk != folder, "cup.jpg": False}
         assert status_of(library).folders[0].online == (disk != folder)
+        assert status_of(library).offline_directories == ([] if disk == folder else [str(disk)])
+    shutil.rmtree(disk, ignore_errors=True)
     (tmp_path / "unplugged").rename(disk)
     assert counts(index(library)) == (0, 2, 0, 0)
     assert everything(library) == {"cat.jpg": True, "cup.jpg": True}
+    assert status_of(library).offline_directories == []
+
+
+def test_an_offline_directory_that_is_gone_for_good_can_be_forgotten(library, folder, two):
+    (folder / "trip").rename(folder.with_name("unplugged"))
+    (folder / "trip").mkdir()
+    index(library)
+    assert remove_folder(library, folder / "trip") == 1
+    assert (index(library).offline, everything(library)) == ([], {"cat.jpg": True})
+
+
+def test_an_encoder_that_gives_another_space_is_an_error_and_not_an_empty_library(
+    library, folder, two
+):
+    with library.catalog.write() as db:
+        set_state(db, space="named differently")
+    save("rocket", folder / "new.jpg")
+    for use in (everything, index):
+        with pytest.raises(LikenessError, match="embed the photos again"):
+            use(library)
 
 
 def test_a_bad_file_is_reported_each_time_and_retried_when_something_changes(
@@ -117,7 +154,7 @@ def test_a_bad_file_is_reported_each_time_and_retried_when_something_changes(
     (folder / "bad.jpg").write_text("not a picture at all")
     (folder / "link.jpg").symlink_to(folder / "nowhere")
     first = index(library, folder)
-    assert [(os.path.basename(it.path), it.reason) for it in first.failed] == [
+    assert [(os.path.basename(file.path), file.reason) for file in first.failed] == [
         ("bad.jpg", "it is not a picture in any supported format"),
         ("link.jpg", "cannot be read: No such file or directory"),
     ]
@@ -140,7 +177,9 @@ def test_odd_folders_do_no_harm_and_are_never_written_to(folder):
     os.mkfifo(folder / "pipe.jpg")
 
     def stamps():
-        return {it: it.lstat().st_ctime_ns for it in folder.rglob("*") if "ours" not in it.parts}
+        return {
+            path: path.lstat().st_ctime_ns for path in folder.rglob("*") if "ours" not in path.parts
+        }
 
     with Library(folder / "ours", Settings().cache) as library:
         before = stamps()
