@@ -21,7 +21,7 @@ from indexer.analysers.results import store_readings
 from indexer.catalog.database import state_of
 from indexer.catalog.files import FileRecord
 from indexer.catalog.photos import look_alikes, with_facts
-from indexer.catalog.vectors import store_vectors, vector_of
+from indexer.catalog.vectors import refresh_live, store_vectors, vector_of
 from indexer.compute.backend import Backend, Reading, open_backend
 from indexer.encoders.protocol import Vectors
 from indexer.encoders.sources import Source
@@ -171,6 +171,7 @@ class Pipeline:
                 gone = ids - known - readings.keys()  # Deleted since they were found to be there.
                 self._destination(db, [each for each in batch if each.photo_id not in gone])
             else:
+                refresh_live(db, list(readings))
                 store_readings(
                     db, space, {each: readings[each] for each in known & {*readings}}, ()
                 )
