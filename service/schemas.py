@@ -161,10 +161,31 @@ class Result(PhotoFacts):
     match: bool | None = Field(
         description="Whether it shows what one sentence says. Null where that is not calibrated."
     )
+    fits: bool | None = Field(
+        None, description="Whether it fits the facts that were understood. Null if there are none."
+    )
+    region: list[float] | None = Field(
+        None,
+        description="The best part: left, top, width and height, as shares of the picture.",
+    )
+
+
+class Understood(BaseModel):
+    text: str = Field(
+        description="A piece of the sentence. Give it as `literal` to have it read as plain words.",
+        examples=["last summer"],
+    )
+    kind: str = Field(
+        description="date, place, camera, person, word, code, phrase, media or exclusion.",
+        examples=["date"],
+    )
+    value: str = Field(description="What it was taken to mean.", examples=["summer 2019"])
 
 
 class Results(BaseModel):
-    results: list[Result] = Field(description="Best first; ties in order of id.")
+    results: list[Result] = Field(description="Best first, which need not be in order of `score`.")
+    understood: list[Understood] = Field([], description="The sentence's facts and exclusions.")
+    notice: str | None = Field(None, description="Says so if no photo is all that was understood.")
     warnings: list[str] = Field([], description="Why `where` passes nothing, if that is known.")
 
 

@@ -13,6 +13,7 @@ from indexer.catalog.chosen_paths import ChosenPaths
 from indexer.catalog.conditions import item_word_term, metadata_terms, quantities_in, values_of
 from indexer.catalog.database import chunks, set_state, under
 from indexer.catalog.date_terms import date_terms
+from indexer.catalog.person_terms import person_terms
 from indexer.catalog.photos import FACTS, RESOLVED
 from indexer.catalog.schema import entries, files, items, library, numbers, photos
 from indexer.catalog.terms import fact_terms, words_in
@@ -20,9 +21,9 @@ from indexer.catalog.vectors import key_of
 from indexer.media.embedded_facts import Facts
 from indexer.media.fact_precedence import ResolvedFacts, resolve_facts
 from indexer.media.places import point_at
-from indexer.media.sidecars import words_among
+from indexer.media.sidecars import people_among, words_among
 
-ENTRIES_VERSION = 5
+ENTRIES_VERSION = 6
 """Raise it when entries are derived differently, and each library derives them again."""
 
 _VALUES: Any = bindparam("values", expanding=True)
@@ -157,11 +158,13 @@ class _EntryWriter:
             set_state(self._db, last_entry=self._last_id)
 
     def _file_columns(self, holder: Row[Any], facts: Facts, own: ResolvedFacts) -> dict[str, Any]:
+        people = tuple(sorted({*facts.people, *people_among(holder.hints or {})}))
         terms = [
             *self.paths.words(holder.path),
             *words_in(" ".join([*facts.words, *words_among(holder.hints or {})])),
             *fact_terms(facts, own.place),
             *date_terms(own.taken_at, own.taken_precision, own.latitude),
+            *person_terms(people),
         ]
         x = y = z = None
         if own.latitude is not None and own.longitude is not None:
@@ -174,6 +177,7 @@ class _EntryWriter:
             "y": y,
             "z": z,
             "place": own.place,
+            "people": people or None,
             "terms": " ".join(["", *terms, ""]),
         }
 

@@ -172,6 +172,7 @@ entries = Table(
     Column("y", Double),
     Column("z", Double),
     Column("place", LinesOfText),
+    Column("people", LinesOfText),
     Column("terms", Text, nullable=False),
     Index("ix_entries_point", "z", "x", "y", **_only("z IS NOT NULL")),
     Index("ix_entries_item", "item", **_only("item IS NOT NULL")),

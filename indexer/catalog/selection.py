@@ -89,6 +89,15 @@ class Selection:
         some = self.shown(entries.c.photo_id).distinct().limit(at_most).subquery()
         return self._db.scalar(select(func.count()).select_from(some)) or 0
 
+    def has_photos(self) -> bool:
+        """Read from a clause's index even if all are broad, since what passes may come last."""
+        if not self.clauses:
+            return self.count(at_most=1) > 0
+        clause = (len(self.clauses) > 1 and self.narrowest) or self.clauses[-1]
+        source = clause.source.subquery()
+        query = select(entries.c.id).join_from(source, entries, entries.c.id == source.c[0])
+        return self._db.scalar(query.where(self.passes, _NOT_HIDDEN).limit(1)) is not None
+
     def keys(self, space: str) -> list[int]:
         """Of the vectors of all photos that pass, and perhaps of hidden ones."""
         own = space == state_of(self._db).space

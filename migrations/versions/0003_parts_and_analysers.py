@@ -157,6 +157,7 @@ def _extend_entries() -> None:
     op.execute("UPDATE library SET last_entry = (SELECT max(id) FROM entries)")
     op.add_column("entries", sa.Column("date_differs", sa.Boolean()))
     op.add_column("entries", sa.Column("place", sa.Text()))
+    op.add_column("entries", sa.Column("people", sa.Text()))
     if op.get_context().dialect.name == "postgresql":  # Keys sort as they do in SQLite.
         op.execute('ALTER TABLE entries ALTER COLUMN item TYPE text COLLATE "C"')
     of_items = sa.text("item IS NOT NULL")

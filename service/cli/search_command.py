@@ -11,18 +11,19 @@ from service.cli.options import JsonOption, LibraryOption, open_library
 
 if TYPE_CHECKING:
     from indexer.library import Library
-    from service.schemas import Result
-    from service.search.query_vectors import Query
+    from service.schemas import Result, Results
+    from service.search.query_vectors import PictureTerm
+    from service.search.requests import Term
 
 _PUSH = -0.5
-
-_Terms = list[tuple[str | Path, float]]
 
 
 @with_filters
 def search(
     filters: dict[str, Any],
-    text: Annotated[str | None, Argument(help="What the photo shows.")] = None,
+    text: Annotated[
+        str | None, Argument(help="What the photo shows; and when, where or who.")
+    ] = None,
     like: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A picture to match; repeat it.")
     ] = None,
@@ -38,9 +39,22 @@ def search(
             metavar="WEIGHT:TEXT", help="A sentence, or @FILE, with your own weight; repeat it."
         ),
     ] = None,
+    plain: Annotated[
+        bool, Option("--plain", help="Take the sentence as typed, and rank by the cosine alone.")
+    ] = False,
+    literal: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="A piece of the sentence that is no fact; repeat it."),
+    ] = None,
     only_matches: Annotated[
         bool, Option("--only-matches", help="Stop where the photos stop matching.")
     ] = False,
+    min_score: Annotated[
+        float | None, Option(metavar="COSINE", help="The lowest score to list.")
+    ] = None,
+    order: Annotated[
+        str | None, Option("--order", metavar="ORDER", help="With no query: newest or oldest.")
+    ] = None,
     group_by: Annotated[
         str | None, Option(metavar="FIELD", help="One result for each value of this field.")
     ] = None,
@@ -53,25 +67,33 @@ def search(
     directory: LibraryOption = None,
 ) -> None:
     """Find photos by sentences, pictures and filters. With neither, list the newest."""
-    from service.console import plain, say
+    from service import console
     from service.search.requests import TextSearch
-    from service.search.searches import answer
+    from service.search.searches import search_by_mix
 
     asked = TextSearch(
-        q=text, k=k, offset=offset, only_matches=only_matches, group_by=group_by, **filters
+        q=text,
+        plain=plain,
+        literal=literal or [],
+        k=k,
+        offset=offset,
+        only_matches=only_matches,
+        min_score=min_score,
+        order=order,
+        group_by=group_by,
+        **filters,
     )
-    more: _Terms = [(it, _PUSH) for it in unlike or []]
-    more += [(it, _PUSH) for it in without or []]
-    more += map(_weighted, term or [])
+    terms = _terms(text, like or [], [*(unlike or []), *(without or [])], term or [])
     with open_library(directory) as library, ThreadPoolExecutor(1) as meanwhile:
-        if text or like or more:
+        if terms:
             library.encoder()  # Its weights load on first use, and leave the interpreter free.
             meanwhile.submit(library.load_index)
-        found = answer(library, _query(library, text, like or [], more), asked)
+        found = search_by_mix(library, terms, asked)
         copied_all = copy_to is None or _copy(library, found.results, copy_to)
+    _explain(found)
     if not found.results and not offset:
-        narrowed = filters or only_matches
-        say(
+        narrowed = filters or only_matches or min_score is not None
+        console.say(
             "No photo matches."
             if narrowed
             else "The library has no photos. Add some: likeness index FOLDER"
@@ -80,7 +102,7 @@ def search(
         print(found.model_dump_json())
     else:
         for result in found.results:
-            print(plain(_as_text(result)))
+            print(console.plain(_as_text(result)))
     raise Exit(not copied_all)
 
 
@@ -96,6 +118,26 @@ def _copy(library: "Library", results: "list[Result]", directory: Path) -> bool:
     return not left_out
 
 
+def _terms(
+    text: str | None, like: list[Path], pushed: list[str | Path], weighted: list[str]
+) -> "list[Term | PictureTerm]":
+    from service.input_picture import InputPicture
+    from service.search.query_vectors import PictureTerm
+    from service.search.requests import Term
+
+    parts: list[tuple[str | Path, float]] = [
+        (part, 1) for part in (text, *like) if part is not None
+    ]
+    parts += [(part, _PUSH) for part in pushed]
+    parts += map(_weighted, weighted)
+    return [
+        Term(text=part, weight=weight)
+        if isinstance(part, str)
+        else PictureTerm(InputPicture.at(part), weight)
+        for part, weight in parts
+    ]
+
+
 def _weighted(term: str) -> tuple[str | Path, float]:
     weight, _, what = term.partition(":")
     with suppress(ValueError):
@@ -104,23 +146,14 @@ def _weighted(term: str) -> tuple[str | Path, float]:
     raise LikenessError(f"--term {term!r} should read WEIGHT:TEXT or WEIGHT:@FILE, as in 2:sunset.")
 
 
-def _query(library: "Library", text: str | None, like: list[Path], more: _Terms) -> "Query | None":
-    from service.input_picture import InputPicture
-    from service.search.query_vectors import composed, picture_query, sentence_queries
+def _explain(found: "Results") -> None:
+    from service.console import say
 
-    if len(like) == 1 and not more:  # An encoder may have its own way to fuse the two.
-        return picture_query(library, InputPicture.at(like[0]), text)
-    terms: _Terms = [(it, 1) for it in (text, *like) if it is not None]
-    terms += more
-    sentences = sentence_queries(library, [it for it, _ in terms if isinstance(it, str)])
-    parts = [
-        (
-            sentences[it] if isinstance(it, str) else picture_query(library, InputPicture.at(it)),
-            weight,
-        )
-        for it, weight in terms
-    ]
-    return composed(parts) if parts else None
+    if found.understood:
+        pieces = (f"{guess.kind}: {guess.value}" for guess in found.understood)
+        say(f"Understood {'; '.join(pieces)}. To search the words as typed, add --plain.")
+    for sentence in filter(None, [found.notice, *found.warnings]):
+        say(sentence)
 
 
 def _as_text(result: "Result") -> str:

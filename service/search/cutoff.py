@@ -10,6 +10,7 @@ import numpy as np
 from indexer.encoders.sources import DEFAULT
 from indexer.library import Library
 from service.search.query_vectors import Query
+from service.search.refinement import Refiner
 
 PLAINEST = "a photo"
 
@@ -57,3 +58,13 @@ def judge_for(
         return bool(score >= calibration.least(plainness, best(), photos))
 
     return is_match
+
+
+def match_threshold(
+    library: Library, refiner: Refiner, best: float, photos: Callable[[], int]
+) -> float | None:
+    """The least relevance of a match. None unless the encoder has been calibrated."""
+    if (calibration := CALIBRATIONS.get(library.source())) is None:
+        return None
+    (plainest,) = refiner.encoder.embed_texts([PLAINEST])
+    return float(calibration.least(float(plainest @ refiner.vector), best, photos()))

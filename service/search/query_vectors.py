@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sqlalchemy import Connection
 
 from indexer.catalog.database import state_of
 from indexer.catalog.scope import WHOLE_LIBRARY, Scope
@@ -12,8 +13,10 @@ from indexer.encoders.protocol import PICTURE_BESIDE_TEXT, Encoder, Vectors, uni
 from indexer.errors import LikenessError, NotFoundError, UnavailableError
 from indexer.library import Library
 from service.input_picture import InputPicture
+from service.search.refinement import Refiner
 from service.search.requests import Term
 from service.search.scoping import visible_item, visible_photo
+from service.search.understanding.interpretation import Interpretation
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,26 @@ class Query:
     """The encoder that embedded it, if it is one sentence."""
     without: frozenset[str] = frozenset()
     """The library's own photos that it was made from."""
+    text: str = ""
+    meaning: Interpretation | None = None
+    """With it, the search is in stages. Without it, the cosine alone ranks."""
+    excluded: tuple["Query", ...] = ()
+    """Things that the photos should not show."""
+
+
+@dataclass(frozen=True)
+class PictureTerm:
+    """A term that only a caller on this machine can give: a picture in a file."""
+
+    picture: InputPicture
+    weight: float = 1
+    text = None
+
+
+def refiner_for(db: Connection, sentence: Query) -> Refiner:
+    if sentence.sentence_by is None:
+        raise TypeError("Only a sentence's ranking is refined.")
+    return Refiner(db, sentence.sentence_by, sentence.text, sentence.vector)
 
 
 def picture_query(library: Library, picture: InputPicture, text: str | None = None) -> Query:
@@ -43,18 +66,17 @@ def photo_query(library: Library, photo_id: str, scope: Scope = WHOLE_LIBRARY) -
     return Query(space, vector, without=frozenset([photo_id]))
 
 
-def sentence_queries(library: Library, texts: Sequence[str]) -> dict[str, Query]:
-    """Embedded together."""
-    if not texts:
-        return {}
-    encoder = library.encoder()
-    vectors = zip(texts, encoder.embed_texts(texts), strict=True)
-    return {text: Query(encoder.space, vector, sentence_by=encoder) for text, vector in vectors}
+def sentence_query(encoder: Encoder, text: str, vector: Vectors | None = None) -> Query:
+    """The sentence as typed. Give its vector if that is known."""
+    vector = encoder.embed_texts([text])[0] if vector is None else vector
+    return Query(encoder.space, vector, sentence_by=encoder, text=text)
 
 
-def term_query(library: Library, term: Term, sentences: dict[str, Query], scope: Scope) -> Query:
+def term_query(library: Library, term: Term | PictureTerm, scope: Scope) -> Query:
+    if isinstance(term, PictureTerm):
+        return picture_query(library, term.picture)
     if term.text is not None:
-        return sentences[term.text]
+        return sentence_query(library.encoder(), term.text)
     if term.photo is None:
         with library.catalog.read() as db:
             _, photo_id = visible_item(db, str(term.item), scope)

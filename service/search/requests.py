@@ -11,7 +11,7 @@ from indexer.catalog.filters import Filter
 from indexer.catalog.scope import Scope
 from indexer.catalog.terms import Shape, format_term, words_in
 from indexer.media.formats import MEDIA_TYPES, RAW
-from service.schemas import Page, Question, Sentence
+from service.schemas import LONGEST_TEXT, Page, Question, Sentence
 from service.search.where import days_in, parse_where
 
 MOST_SEARCHES = 256
@@ -140,9 +140,22 @@ class Listing(Page, Filters):
     )
 
 
-class TextSearch(Listing):
+class SentenceListing(Listing):
+    """And how to read a search by one sentence."""
+
+    plain: bool = Field(
+        False, description="The sentence as typed against whole pictures, by the cosine alone."
+    )
+    literal: list[Annotated[str, Field(max_length=LONGEST_TEXT)]] = Field(
+        [], max_length=32, description="Pieces of the sentence that are not to be read as facts."
+    )
+
+
+class TextSearch(SentenceListing):
     q: Sentence | None = Field(
-        None, description="What the photo shows, in any language. With none, newest first."
+        None,
+        description="What the photo shows, in any language, and perhaps when, where or of whom it "
+        "was taken. With none, newest first.",
     )
 
 
@@ -163,7 +176,7 @@ class Term(Question):
         return self
 
 
-class ComposedSearch(Listing):
+class ComposedSearch(SentenceListing):
     terms: list[Term] = Field(
         [],
         max_length=32,

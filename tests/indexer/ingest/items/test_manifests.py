@@ -9,7 +9,7 @@ from indexer.jobs.leases import run_as_job
 from indexer.maintenance.folder_changes import move_folder, remove_folder
 from service.duplicates.report import ReportScope, all_groups
 from service.search.requests import Listing
-from service.search.searches import answer as search
+from service.search.result_pages import answer as search
 from tests.support.running import answer, index
 from tests.support.samples import save
 

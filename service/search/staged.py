@@ -1,0 +1,149 @@
+"""The search by one sentence: retrieve, refine, fuse and cut off what has been understood.
+
+A guess never hides a photo. The ranking has three tiers:
+
+1. those that fit the facts and match the remaining words, which are the matches
+2. those that match the remaining words alone
+3. the rest
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import takewhile, tee
+from math import inf
+
+from sqlalchemy import Connection
+
+from indexer.catalog.filters import Filter
+from indexer.catalog.selection import Selection
+from indexer.library import Library
+from service.search import fusion, word_ranking
+from service.search.cutoff import match_threshold
+from service.search.exclusions import Exclusions
+from service.search.fusion import Ranked
+from service.search.query_vectors import Query, refiner_for
+from service.search.understanding.interpretation import Interpretation
+
+# A photo that fits the facts needs less from its picture. Tuned by benchmarks/understanding.py.
+_EASED_BY_FACTS = 0.02
+_REORDERED_BY_WORDS = 48
+_MOST_COUNTED = 1000
+
+_Halves = tuple[Iterator[Ranked], Iterator[Ranked]]
+"""Those that match, and the others. Read the first to its end before the second."""
+
+
+class StagedSearch:
+    def __init__(
+        self,
+        library: Library,
+        db: Connection,
+        query: Query,
+        meaning: Interpretation,
+        selection: Selection,
+        min_score: float | None = None,
+    ) -> None:
+        self._library, self._db, self._selection = library, db, selection
+        self._query, self._meaning = query, meaning
+        self._min_score = min_score
+        self._scan = library.index(query.space).scan(db, query.vector)
+        self._refiner = refiner_for(db, query)
+        self._retrieved: dict[tuple[Filter, float | None], Iterator[Ranked]] = {}
+
+    @cached_property
+    def knows_matches(self) -> bool:
+        """Not if the words must be judged by an encoder that has not been calibrated."""
+        return not self._meaning.has_words or self._threshold is not None
+
+    @cached_property
+    def fitting(self) -> Selection:
+        """The caller's selection, narrowed by the facts."""
+        meaning = self._meaning
+        if not (meaning.required or meaning.refused):
+            return self._selection
+        wanted = replace(self._selection.wanted, required=meaning.required, refused=meaning.refused)
+        return Selection(self._db, wanted)
+
+    def ranked(self) -> Iterator[Ranked]:
+        """Each photo once. The less is read, the less is worked out."""
+        return fusion.distinct(self._tiers())
+
+    def _tiers(self) -> Iterator[Ranked]:
+        matched, unmatched = (True, False) if self.knows_matches else (None, None)
+        has_facts = self.fitting is not self._selection
+        fit, unfit = (True, False) if has_facts else (None, None)
+
+        matching, others = self._halves(self.fitting, self._least_if_fitting())
+        spoilt: list[Ranked] = []
+        if self._query.excluded:
+            exclusions = Exclusions(self._db, self._query.excluded, self._threshold is not None)
+            matching = exclusions.apply(matching, spoilt)
+        yield from _marked(matching, matched, fit)
+        yield from _marked(iter(spoilt), unmatched, fit)
+        rest = _marked(others, unmatched, fit)
+        if has_facts:
+            # A name that may be an everyday word, such as `turkey`, matches in either sense.
+            either_sense = all(guess.doubtful for guess in self._meaning.guesses)
+            either_sense &= not self._meaning.has_words and self._threshold is not None
+            matching, others = self._halves(self._selection, self._least())
+            yield from _marked(matching, either_sense or unmatched, unfit)
+            rest = fusion.merged(
+                fusion.raised(rest, _EASED_BY_FACTS), _marked(others, unmatched, unfit)
+            )
+        yield from rest
+
+    def _least(self) -> float:
+        return -inf if self._threshold is None else self._threshold
+
+    def _least_if_fitting(self) -> float:
+        meaning = self._meaning
+        kinds = {guess.kind for guess in meaning.guesses if not guess.negated}
+        if not meaning.has_words or kinds & {"code", "phrase"}:
+            return -inf
+        return self._least() - _EASED_BY_FACTS * bool(meaning.required)
+
+    @cached_property
+    def _threshold(self) -> float | None:
+        """From the whole scope, so that neither a filter nor a fact moves it."""
+        scope = self._selection.whole_scope
+        best = next((photo.relevance for photo in self._by_picture(scope, None)), -1)
+        return match_threshold(
+            self._library, self._refiner, best, lambda: scope.count(at_most=_MOST_COUNTED)
+        )
+
+    def _halves(self, selection: Selection, least: float) -> _Halves:
+        """A photo matches by its picture, or by having all of the words in writing."""
+        matching, others = fusion.split(self._by_picture(selection, self._min_score), least)
+        words = self._meaning.words
+        if len(words) > 1 and word_ranking.gain(sum(map(bool, words)), len(words)):
+
+            def gains(photos: Sequence[Ranked]) -> list[float]:
+                ids = [photo.photo_id for photo in photos]
+                return list(word_ranking.gains(self._db, selection, ids, words).values())
+
+            matching = fusion.reordered(matching, _REORDERED_BY_WORDS, gains)
+        if words and all(words):
+            wanted = replace(selection.wanted, required=selection.wanted.required + words)
+            written = self._by_picture(Selection(self._db, wanted), self._min_score)
+            gain = word_ranking.gain(len(words), len(words))
+            matching = fusion.merged(fusion.raised(written, gain), matching)
+        return matching, others
+
+    def _by_picture(self, selection: Selection, min_score: float | None) -> Iterator[Ranked]:
+        """Retrieved and refined once for each filter, however often it is asked for."""
+        key = selection.wanted, min_score
+        if key not in self._retrieved:
+            hits = self._scan.ranked(selection)
+            if min_score is not None:
+                hits = takewhile(lambda hit: hit.score >= min_score, hits)
+            self._retrieved[key] = (
+                Ranked(photo.photo_id, photo.score, photo.relevance, photo.region)
+                for photo in self._refiner.ranked(hits)
+            )
+        self._retrieved[key], ranking = tee(self._retrieved[key])
+        return ranking
+
+
+def _marked(ranking: Iterator[Ranked], match: bool | None, fits: bool | None) -> Iterator[Ranked]:
+    return (replace(photo, match=match, fits=fits) for photo in ranking)

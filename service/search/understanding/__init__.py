@@ -1,0 +1,1 @@
+"""From typed words to facts that the library holds, exclusions, and what is left to look for."""

@@ -1,0 +1,55 @@
+"""Which of a query's words are dates: `in May`, and not `a dog may jump`."""
+
+from collections.abc import Iterator
+from datetime import date
+from itertools import takewhile
+
+from service.search.understanding import lexicon
+from service.search.understanding.calendar_names import MONTHS, SEASON_NAMES
+from service.search.understanding.date_grammar import LONGEST_DATE, read_date
+from service.search.understanding.guesses import Guess
+from service.search.understanding.holdings import Holdings
+from service.search.understanding.periods import Period
+from service.search.understanding.typed_text import TypedText
+
+_BEFORE_A_NUMBER = ("a", "an", "number", "no", "model", "room")
+
+
+def date_guesses(typed: TypedText, holdings: Holdings, today: date) -> Iterator[Guess]:
+    end = 0
+    for start in range(len(typed)):
+        if start < end:
+            continue
+        free = takewhile(typed.is_free, range(start, start + LONGEST_DATE))
+        if not (reading := read_date([typed.word(position) for position in free], today)):
+            continue
+        period, span = reading[0], range(start, end := start + reading[1])
+        if _is_meant(typed, span, period) and holdings.holds(phrases := period.phrases):
+            if not all(typed.tokens[position].is_number for position in span) and len(span) > 1:
+                phrases += (holdings.word_phrase(typed.words(span)),)  # A folder: `Summer 2019`.
+            yield Guess(
+                "date", span, typed.piece(span), period.label, phrases, recurs=not period.days
+            )
+
+
+def _is_meant(typed: TypedText, span: range, period: Period) -> bool:
+    before, first = typed.before(span), typed.tokens[span[0]]
+    if period.days:
+        return before not in _BEFORE_A_NUMBER  # `a 1965 Mustang`
+    if typed.is_alone(span) or (period.day and before not in lexicon.ARTICLES and period.day > 9):
+        return True
+    if before == "the" and (first.lower in SEASON_NAMES or period.day):
+        before = typed.word(span[0] - 2)
+    is_everyday = first.is_ordinary or first.lower not in MONTHS or typed.is_foreign
+    if not is_everyday:
+        return before not in lexicon.ARTICLES and not first.possessive
+    if typed.modifies(span):  # `in summer clothes`, `Christmas tree`
+        return False
+    if first.lower == "fall" and before not in ("in", "during"):
+        return False
+    return (
+        before in lexicon.DATE_PREPOSITIONS | lexicon.NEGATIONS
+        or (before in lexicon.CONJUNCTIONS and span[0] - 2 in typed.claimed)
+        or (typed.touches_claimed(span) and before not in lexicon.ARTICLES)
+        or (not typed.is_foreign and typed.is_capitalised(span) and not typed.follows_article(span))
+    )

@@ -1,0 +1,83 @@
+"""What follows `not` or `without`: a fact to refuse, or a thing that should not be seen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from service.search.understanding import lexicon
+from service.search.understanding.guesses import Guess
+from service.search.understanding.typed_text import TypedText
+
+_LONGEST_THING = 3
+_MOST_THINGS = 4  # Each costs a run of the model.
+_VERBS = ("is", "are", "was", "were", "has", "have", "but", "while", "who", "which", "that")
+_WRITING = ("sign", "signs", "says", "saying", "reads", "zone")
+
+
+def with_negations(typed: TypedText, guesses: Sequence[Guess]) -> list[Guess]:
+    """The guesses, of which some are now negated, and one more for each excluded thing."""
+    by_start = {guess.span[0]: guess for guess in guesses}
+    for position in range(len(typed)):
+        if typed.is_free(position) and _negates(typed, position):
+            things = sum(guess.kind == "thing" for guess in by_start.values())
+            for guess in list(_negated(typed, position, by_start, _MOST_THINGS - things)):
+                by_start[guess.span[0]] = guess
+                typed.claimed.update(range(position, guess.span.stop))
+    return [by_start[start] for start in sorted(by_start)]
+
+
+def _negates(typed: TypedText, position: int) -> bool:
+    """Not in `do not enter` or `a no parking sign`."""
+    word, before = typed.word(position), typed.word(position - 1)
+    if word not in lexicon.NEGATIONS or before in ("do", "a", "an", "the", "me", *_WRITING):
+        return False
+    if word != "no":
+        return True
+    following = [typed.word(position + step) for step in range(1, 4)]
+    return not (following[0].isdigit() or any(word in _WRITING for word in following))
+
+
+def _negated(
+    typed: TypedText, negation: int, by_start: dict[int, Guess], most_things: int
+) -> Iterator[Guess]:
+    """Each of a list: `without cars or people`."""
+    start = negation
+    while True:
+        first = start + 1
+        while first not in by_start and typed.is_free(first) and not typed.tokens[first].is_content:
+            if typed.word(first) in lexicon.NEGATIONS:
+                return
+            first += 1
+        if guess := by_start.get(first):
+            guess = replace(guess, negated=True, doubtful=False)
+        elif most_things > 0 and (span := _thing_at(typed, first)):
+            guess = Guess("thing", span, "", typed.piece(span), negated=True)
+            most_things -= 1
+        else:
+            return
+        shown_from = start if start == negation else first
+        yield replace(guess, text=typed.piece(range(shown_from, guess.span.stop)))
+        start = guess.span.stop
+        if typed.word(start) not in lexicon.CONJUNCTIONS or typed.word(start + 1) == "with":
+            return
+
+
+def _thing_at(typed: TypedText, first: int) -> range:
+    """Up to the next preposition, verb or comma: `a leash` in `without a leash on the beach`."""
+    stop = first
+    for position in range(first, first + _LONGEST_THING + 1):
+        word = typed.word(position)
+        if not typed.is_free(position) or word in _VERBS:
+            break
+        token = typed.tokens[position]
+        if position > first and (token.starts_clause or _starts_action(typed, position)):
+            break
+        if token.is_content:
+            stop = position + 1
+        elif word not in lexicon.ARTICLES or not typed.word(position - 1).endswith("ing"):
+            break
+    return range(first, stop)
+
+
+def _starts_action(typed: TypedText, position: int) -> bool:
+    """`riding` in `without a helmet riding a bike`, and not `without a tall building`."""
+    return typed.word(position).endswith("ing") and position + 1 < len(typed)
