@@ -18,15 +18,17 @@ _WORKER_MEMORY = 200 * 2**20
 
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quotas = [it[0] / it[1] for it in _limits("cpu.max")]
+    quotas = [quota[0] / quota[1] for quota in _limits("cpu.max")]
     periods = _limits("cpu/cpu.cfs_period_us")
     quotas += [a[0] / b[0] for a, b in zip(_limits("cpu/cpu.cfs_quota_us"), periods, strict=False)]
     return min([cores or 1, *map(math.ceil, quotas)])
 
 
 def default_workers() -> int:
-    memory = [it[0] for it in _limits("memory.max") + _limits("memory/memory.limit_in_bytes")]
-    return max(1, min([usable_cores(), *((it - _BASE_MEMORY) // _WORKER_MEMORY for it in memory)]))
+    memory = [limit[0] for limit in _limits("memory.max") + _limits("memory/memory.limit_in_bytes")]
+    return max(
+        1, min([usable_cores(), *((limit - _BASE_MEMORY) // _WORKER_MEMORY for limit in memory)])
+    )
 
 
 def default_model_cache() -> Path:

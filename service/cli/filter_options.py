@@ -28,12 +28,16 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def filtered(**options: Any) -> None:
-        given = {name: it for name in _OPTIONS if (it := options.pop(name)) not in (None, [])}
+        given = {name: value for name in _OPTIONS if (value := options.pop(name)) not in (None, [])}
         if given.get("folder"):
             given["folder"] = os.path.abspath(os.path.expanduser(given["folder"]))
         command(filters=given, **options)
 
-    own = [it for it in inspect.signature(command).parameters.values() if it.name != "filters"]
+    own = [
+        parameter
+        for parameter in inspect.signature(command).parameters.values()
+        if parameter.name != "filters"
+    ]
     added = [
         inspect.Parameter(
             name,
@@ -52,5 +56,7 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
         for name, (kind, metavar, about) in _OPTIONS.items()
     ]
     filtered.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-    filtered.__annotations__ = {it.name: it.annotation for it in (*own, *added)}
+    filtered.__annotations__ = {
+        parameter.name: parameter.annotation for parameter in (*own, *added)
+    }
     return filtered

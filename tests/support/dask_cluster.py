@@ -17,9 +17,9 @@ _ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", 
 def end(process):
     """With all that it started."""
     with suppress(psutil.NoSuchProcess):
-        for it in [top := psutil.Process(process.pid), *top.children(recursive=True)]:
+        for each in [top := psutil.Process(process.pid), *top.children(recursive=True)]:
             with suppress(psutil.NoSuchProcess):
-                it.kill()
+                each.kill()
     process.wait()
 
 

@@ -25,7 +25,9 @@ CAPTIONS = {
 @cache
 def _loaded(name):
     (file,) = [
-        it for it in Path(skimage.data.data_dir).glob(f"{name}.*") if it.suffix in (".png", ".jpg")
+        file
+        for file in Path(skimage.data.data_dir).glob(f"{name}.*")
+        if file.suffix in (".png", ".jpg")
     ]
     return Image.open(file).convert("RGB")
 

@@ -62,8 +62,11 @@ def test_replicas_see_each_others_photos_and_a_job_runs_once(tmp_path, postgresq
         job = finished(other, one.post("/v1/photos", files={"files": jpeg(photo("rocket"))}))
         eventually(lambda: not one.get("/v1/status").json()["jobs"])
         time.sleep(1)
-        assert [len(it.get("/v1/search?q=a").json()["results"]) for it in (one, other)] == [3, 3]
-    logs = "".join(it.read_text() for it in tmp_path.glob("*.log"))
+        assert [len(client.get("/v1/search?q=a").json()["results"]) for client in (one, other)] == [
+            3,
+            3,
+        ]
+    logs = "".join(log.read_text() for log in tmp_path.glob("*.log"))
     assert logs.count(f"Job {job['id']} (upload)") == 1
 
 

@@ -78,7 +78,7 @@ def test_an_interrupted_indexer_stops_at_once_and_leaves_no_process(quick, folde
     children = psutil.Process(run.pid).children(recursive=True)
     os.killpg(run.pid, signal.SIGINT) if how == "Ctrl-C" else run.kill()
     assert "Traceback" not in run.communicate(timeout=10)[1]
-    assert all(it.status() == "zombie" for it in psutil.wait_procs(children, 2)[1])
+    assert all(child.status() == "zombie" for child in psutil.wait_procs(children, 2)[1])
     assert (status_of(quick).jobs, 0 < status_of(quick).photos < 1500) == ([], True)
 
 
@@ -137,7 +137,10 @@ def test_an_unreadable_folder_is_reported_and_its_photos_stay(quick, folder):
 
 def test_caches_come_back_even_under_a_running_server(quick, album, tmp_path, monkeypatch):
     def scores(client):
-        return {it["id"]: it["score"] for it in client.get("/v1/search?q=a").json()["results"]}
+        return {
+            result["id"]: result["score"]
+            for result in client.get("/v1/search?q=a").json()["results"]
+        }
 
     monkeypatch.setenv("LIKENESS_CACHE", str(tmp_path / "models"))
     index(quick, album)
@@ -176,7 +179,9 @@ def test_a_library_and_a_model_of_the_first_format_open_whole(tmp_path):
     )
     assert best["path"].startswith(str(library))
     filters = "--words", "green square", "--taken-from", "2020-03-14"
-    assert [it["id"] for it in answer(library, "search", *filters)["results"]] == [best["id"]]
+    assert [result["id"] for result in answer(library, "search", *filters)["results"]] == [
+        best["id"]
+    ]
     assert (answer(library, "index")["embedded"], answer(library, "status")["photos"]) == (0, 8)
 
 
@@ -184,8 +189,8 @@ def test_a_library_of_the_second_format_opens_with_its_items(tmp_path):
     library = shutil.copytree(ROOT / "tests/fixtures/format-0002", tmp_path / "restored")
     assert answer(library, "check")["problems"] == []
     found = answer(library, "search", "a red circle", "--where", "price<10")["results"]
-    assert [it["items"] for it in found] == [
+    assert [result["items"] for result in found] == [
         [{"key": "dot", "metadata": {"price": 2.5}}],
         [{"key": "box", "metadata": {"price": 7}}],
     ]
-    assert all(it["path"].startswith(str(library)) for it in found)
+    assert all(result["path"].startswith(str(library)) for result in found)

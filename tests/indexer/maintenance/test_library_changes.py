@@ -48,7 +48,9 @@ def test_a_hidden_photo_stays_hidden_through_a_move_and_new_tags_until_restored(
     photo_deletion.restore_photo(quick, photo_id)
     photo_id = tagged(folder / "b.jpg", "Tommy")
     index(quick)
-    assert [it["id"] for it in answer(quick.directory, "search", "a")["results"]] == [photo_id]
+    assert [result["id"] for result in answer(quick.directory, "search", "a")["results"]] == [
+        photo_id
+    ]
 
 
 def test_a_folder_is_relocated_forgotten_and_pruned(quick, folder, tmp_path):
@@ -59,7 +61,7 @@ def test_a_folder_is_relocated_forgotten_and_pruned(quick, folder, tmp_path):
     report = answer(quick.directory, "relocate", folder, moved)
     assert (report["unchanged"], report["embedded"]) == (2, 0)
     assert answer(quick.directory, "forget", moved) == {"removed": 1}
-    assert [it.path for it in status_of(quick).folders] == [str(moved / "inner")]
+    assert [known.path for known in status_of(quick).folders] == [str(moved / "inner")]
     assert "not one of the folders" in refusal(quick.directory, "forget", moved)
     assert answer(quick.directory, "prune") == {"pruned": 0}
     assert answer(quick.directory, "prune", "--days", 0) == {"pruned": 1}

@@ -13,7 +13,7 @@ from tests.support.samples import photo, save
 
 def names(client):
     results = client.get("/v1/search?q=a photo").json()["results"]
-    return {path.rpartition("/")[2] for it in results for path in it["paths"]}
+    return {path.rpartition("/")[2] for result in results for path in result["paths"]}
 
 
 def test_changes_are_noticed_and_a_file_is_left_until_it_is_closed(quick, folder):
@@ -38,8 +38,8 @@ def test_changes_are_noticed_and_a_file_is_left_until_it_is_closed(quick, folder
 
 def test_rescans_stand_in_for_watching_and_write_nothing_while_idle(quick, folder):
     def written():
-        files = [it for it in quick.directory.rglob("*") if not it.name.endswith("-shm")]
-        return {it: it.stat().st_mtime_ns for it in files}
+        files = [file for file in quick.directory.rglob("*") if not file.name.endswith("-shm")]
+        return {file: file.stat().st_mtime_ns for file in files}
 
     with serving(quick.directory, folder, "--no-watch", "--rescan-minutes", 0.005) as client:
         wait_until_idle(client)
