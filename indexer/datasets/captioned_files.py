@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -16,6 +15,15 @@ _COLUMNS = {
     "file": ("file", "path", "filename", "file name", "file_name", "image", "photo"),
     "caption": ("caption", "query", "text"),
 }
+# Items' keys may stand in for files, and `classify` writes its captions under "label".
+_OTHER_HEADINGS: tuple[dict[str, tuple[str]], ...] = (
+    {},
+    {"file": ("key",)},
+    {"caption": ("label",)},
+    {"file": ("key",), "caption": ("label",)},
+)
+TEST_SPLITS = ("test", "testing")
+_SPLITS = {"train", "training", "val", "valid", "validation", "dev", *TEST_SPLITS}
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,8 @@ class Pair:
     line: int | None = None
     photo_id: str = ""
     """From an `id` column, as the page exports. It finds a photo whose file has moved."""
+
+    split: str = ""
 
     @property
     def label(self) -> str:
@@ -56,22 +66,27 @@ def ending_in(pair: Pair, by_name: Mapping[str, list[str]]) -> list[str]:
     ]
 
 
-def _from_folder(folder: Path) -> list[Pair]:
+def _from_folder(folder: Path, split: str = "") -> list[Pair]:
+    """Sub-folders that are all named like `train` and `test` are splits, with classes inside."""
+    directories = sorted(list_directory(str(folder.resolve())).directories)
+    names = [os.path.basename(directory) for directory in directories]
+    if not split and len(names) > 1 and _SPLITS.issuperset(map(str.lower, names)):
+        return [pair for name in names for pair in _from_folder(folder / name, name.lower())]
     return [
-        Pair(Path(path), printable(os.path.basename(directory)), written=path)
-        for directory in sorted(list_directory(str(folder.resolve())).directories)
+        Pair(Path(path), printable(name), written=path, split=split)
+        for name, directory in zip(names, directories, strict=True)
         for path in photo_files_under(directory)
     ]
 
 
 def _rows_of(table: Path) -> Iterator[Row]:
-    """Items' keys may stand in for files."""
-    try:
-        return read_table(table, _COLUMNS)
-    except LikenessError:
-        with suppress(LikenessError):
-            return read_table(table, {**_COLUMNS, "file": ["key"]})
-        raise
+    errors = []
+    for headings in _OTHER_HEADINGS:
+        try:
+            return read_table(table, {**_COLUMNS, **headings})
+        except LikenessError as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def _from_row(row: Row) -> Pair:
@@ -80,9 +95,8 @@ def _from_row(row: Row) -> Pair:
             raise row.unusable(f"its {column} is empty. Fill it in or remove the row.")
     written = row.cells["file"].replace("\\", "/")
     file = row.table.parent / os.path.expanduser(written)
-    return Pair(
-        file, row.cells["caption"], _relevance(row), written, row.line, row.cells.get("id", "")
-    )
+    photo_id, split = row.cells.get("id", ""), row.cells.get("split", "").lower()
+    return Pair(file, row.cells["caption"], _relevance(row), written, row.line, photo_id, split)
 
 
 def _relevance(row: Row) -> float:

@@ -9,6 +9,7 @@ from indexer.errors import LikenessError
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50
+_FORMULA_STARTS = ("'", "=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ def read_table(path: Path, required: Mapping[str, Collection[str]]) -> Iterator[
         " or ".join(map(repr, list(choices)[:2])) for choices in required.values()
     )
     raise LikenessError(f"{path} has no header row with the columns {wanted}. Add one.")
+
+
+def as_cell(value: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 
 def lines_of(path: Path) -> list[str]:

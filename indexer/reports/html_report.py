@@ -15,6 +15,7 @@ class Tile:
     """None if it is not judged."""
 
     note: str
+    path: str = ""
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Gallery:
     query: str
     note: str
     tiles: Sequence[Tile]
+    large: bool = False
+    """For pictures to be studied whole, beside their paths."""
 
 
 def write_report(

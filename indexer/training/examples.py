@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from indexer.datasets.captioned_files import Pair, ending_in, read_pairs
+from indexer.datasets.captioned_files import TEST_SPLITS, Pair, ending_in, read_pairs
 from indexer.encoders.protocol import canonical
 from indexer.errors import LikenessError, NotFoundError
 from indexer.ingest.directory_listing import photo_files_under
@@ -132,19 +132,20 @@ def _read_files(library: Library, source: Path) -> tuple[Sequence[Any], list[str
     numbers: dict[str, int] = {}
     sources: list[tuple[str, str]] = []
     captions: dict[str, int] = {}
-    rows = set()
+    training, test = set[tuple[int, int]](), set[tuple[int, int]]()
     pairs = [_followed(library, pair) for pair in read_pairs(source) if pair.relevance > 0]
     for pair, path in _located(pairs, source):
         if (photo_id := photo_id_of(path)) not in numbers:
             numbers[photo_id] = len(sources)
             sources.append((photo_id, path))
-        rows.add((numbers[photo_id], captions.setdefault(canonical(pair.caption), len(captions))))
-    return (
-        sources,
-        list(captions),
-        np.array(sorted(rows), int).reshape(-1, 2),
-        np.empty((0, 2), int),
+        caption = captions.setdefault(canonical(pair.caption), len(captions))
+        (test if pair.split in TEST_SPLITS else training).add((numbers[photo_id], caption))
+    tested = {picture for picture, _ in test}
+    training = {row for row in training if row[0] not in tested}
+    training_rows, test_rows = (
+        np.array(sorted(rows), int).reshape(-1, 2) for rows in (training, test)
     )
+    return sources, list(captions), training_rows, test_rows
 
 
 def _followed(library: Library, pair: Pair) -> Pair:

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -37,6 +38,10 @@ def evaluate(
     compare: Annotated[
         str | None, Option(metavar="E|RUN", help="Another encoder, or a TREC run file.")
     ] = None,
+    suspects: Annotated[
+        bool,
+        Option("--suspects", help="List labels that are probably wrong, and copies across splits."),
+    ] = False,
     topics: Annotated[
         Path | None, Option(help="The queries of TREC qrels. Default: the .topics beside them.")
     ] = None,
@@ -46,13 +51,15 @@ def evaluate(
     as_json: JsonOption = False,
     directory: LibraryOption = None,
 ) -> None:
-    """Measure precision, recall, nDCG and MRR on your own labels. Indexes nothing."""
+    """Measure precision, recall, nDCG and MRR on your own labels. Adds no photos."""
     from service.console import plain, progress_bar
     from service.evaluation import scoring, summaries, trec
     from service.evaluation.labels import read_topics
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise LikenessError(f"The report is a page, so {report} should end in .html.")
+    if suspects and (topics or labels.suffix == ".qrels"):
+        raise LikenessError("--suspects reads a table or a labelled folder, and not TREC qrels.")
     if among is None and labels.expanduser().is_dir() and not filters:
         among = "labelled"
     options = scoring.EvaluationOptions(
@@ -65,8 +72,17 @@ def evaluate(
         queries = read_topics(library, labels, topics)
         with progress_bar("Searching") as on_progress:
             run = scoring.run_evaluation(library, queries, options, compare, on_progress)
+        audit = None
+        if suspects:
+            from service.evaluation.suspects import audit_labels
+
+            with progress_bar("Comparing") as on_progress:
+                audit = audit_labels(library, labels, on_progress)
         if report:
-            summaries.write_page(library, report, run)
+            summaries.write_page(library, report, run, audit)
     if write_trec:
         trec.write_trec(write_trec, run.topics, run.rankings)
-    print(run.evaluation.model_dump_json() if as_json else plain(summaries.as_text(run.evaluation)))
+    if as_json:
+        print(json.dumps(run.evaluation.model_dump() | (audit.model_dump() if audit else {})))
+    else:
+        print(plain(summaries.as_text(run.evaluation, audit)))

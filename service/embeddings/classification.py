@@ -3,9 +3,10 @@
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from indexer.encoders.protocol import unit
+from indexer.encoders.protocol import Encoder, Vectors, unit
 from indexer.library import Library
 from service.input_picture import InputPicture
 from service.schemas import Question, Sentence
@@ -29,22 +30,29 @@ class Classification(BaseModel):
 
 
 def classify(library: Library, picture: InputPicture, question: Labels) -> Classification:
-    """With templates, a label's vector is the mean of the sentences made from it."""
     encoder = library.encoder()
     (vector,) = encoder.embed_pictures([picture.prepared(library, encoder.fit).pixels])
-    labels, templates = list(dict.fromkeys(question.labels)), question.templates or ["{}"]
-    texts = encoder.embed_texts(
-        [template.replace("{}", label) for label in labels for template in templates]
-    )
-    scores = np.einsum(
-        "ld,d->l", unit(texts.reshape(len(labels), len(templates), -1).sum(1)), vector
-    )
-    odds = np.exp(encoder.scale * (scores.astype(float) - scores.max()))
+    labels, texts = label_vectors(encoder, question)
+    scores = np.einsum("ld,d->l", texts, vector)
+    chances = probabilities(encoder, scores)
     return Classification(
         labels=[
-            RankedLabel(
-                label=labels[index], score=scores[index], probability=odds[index] / odds.sum()
-            )
+            RankedLabel(label=labels[index], score=scores[index], probability=chances[index])
             for index in np.argsort(-scores, kind="stable")
         ]
     )
+
+
+def label_vectors(encoder: Encoder, question: Labels) -> tuple[list[str], Vectors]:
+    """The distinct labels. With templates, a label's vector is the mean of its sentences."""
+    labels, templates = list(dict.fromkeys(question.labels)), question.templates or ["{}"]
+    sentences = [template.replace("{}", label) for label in labels for template in templates]
+    vectors = encoder.embed_texts(sentences).reshape(len(labels), len(templates), -1)
+    return labels, unit(vectors.sum(1))
+
+
+def probabilities(encoder: Encoder, cosines: Vectors) -> NDArray[np.float64]:
+    """A softmax along the last axis, at the encoder's own temperature."""
+    odds = np.exp(encoder.scale * (cosines.astype(float) - cosines.max(-1, keepdims=True)))
+    shares: NDArray[np.float64] = odds / odds.sum(-1, keepdims=True)
+    return shares

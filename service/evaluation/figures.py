@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -54,6 +54,29 @@ class Compared(Evaluation):
     compared_with: str
     comparison: dict[str, Gap]
     other_judged: dict[int, float]
+
+
+class Suspect(BaseModel):
+    path: str
+    label: str
+    likelier: str
+    id: str
+    log_odds: float = Field(description="Of the likelier label over its own.")
+
+
+class SplitCopy(BaseModel):
+    kind: Literal["exact", "copy"]
+    path: str
+    split: str
+    id: str
+    other_path: str
+    other_split: str
+    other_id: str
+
+
+class Audit(BaseModel):
+    suspects: list[Suspect] = Field(description="The most doubtful first.")
+    copies_across_splits: list[SplitCopy]
 
 
 def scored(topics: Sequence[Topic], rankings: Iterable[Ranking], depths: Iterable[int]) -> Scores:

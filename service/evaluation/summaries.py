@@ -1,7 +1,7 @@
 """An evaluation as text, and as a page with each query's results."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,7 +11,7 @@ from PIL import Image
 from indexer.errors import NotFoundError
 from indexer.library import Library
 from indexer.reports.html_report import Gallery, Tile, write_report
-from service.evaluation.figures import Compared, Evaluation
+from service.evaluation.figures import Audit, Compared, Evaluation
 from service.evaluation.scoring import EvaluationRun
 
 _WORST_IN_TEXT = 20
@@ -19,7 +19,7 @@ _WORST_ON_PAGE = 200
 _RESULTS_SHOWN = 10
 
 
-def as_text(evaluation: Evaluation) -> str:
+def as_text(evaluation: Evaluation, audit: Audit | None) -> str:
     worst, metrics = _worst_first(evaluation)
     depth = max(evaluation.judged)
     rows: list[list[object]] = [["worst first", *metrics, f"judged@{depth}"]]
@@ -31,15 +31,17 @@ def as_text(evaluation: Evaluation) -> str:
         lines.append(f"--json has the other {more:,}.")
     if evaluation.warnings:
         lines += ["", *evaluation.warnings]
+    if audit:
+        lines += ["", *_audit_lines(audit)]
     return "\n".join(lines)
 
 
-def write_page(library: Library, path: Path, run: EvaluationRun) -> None:
+def write_page(library: Library, path: Path, run: EvaluationRun, audit: Audit | None) -> None:
     @cache
     def small(photo_id: str) -> bytes | None:
         with suppress(NotFoundError):
             image = Image.open(io.BytesIO(library.thumbnail(photo_id)))
-            image.thumbnail((160, 160))
+            image.thumbnail((200, 200))
             image.save(jpeg := io.BytesIO(), "JPEG")
             return jpeg.getvalue()
         return None
@@ -66,9 +68,54 @@ def write_page(library: Library, path: Path, run: EvaluationRun) -> None:
         f"Below are the {len(galleries):,} worst of {len(worst):,} queries. "
         "✓ is right, ✗ is wrong, and ? is not judged.",
     ]
-    write_report(
-        path, "Evaluation", summary, {"Means": _means(evaluation)}, {}, {"Top results": galleries}
-    )
+    sections = {**(_audit_galleries(audit, small) if audit else {}), "Top results": galleries}
+    write_report(path, "Evaluation", summary, {"Means": _means(evaluation)}, {}, sections)
+
+
+def _audit_lines(audit: Audit) -> list[str]:
+    copies = audit.copies_across_splits
+    return [
+        f"Labels that are probably wrong, the most doubtful first: {len(audit.suspects):,}",
+        *(f"  {each.path}: {each.likelier}, not {each.label}?" for each in audit.suspects),
+        "",
+        f"Copies across splits: {len(copies):,}",
+        *(
+            f"  {copy.path} ({copy.split}) {'=' if copy.kind == 'exact' else '~'} "
+            f"{copy.other_path} ({copy.other_split})"
+            for copy in copies
+        ),
+    ]
+
+
+def _audit_galleries(
+    audit: Audit, small: Callable[[str], bytes | None]
+) -> dict[str, list[Gallery]]:
+    def heading(what: str, count: int) -> str:
+        shown = f", the first {_WORST_ON_PAGE} shown" if count > _WORST_ON_PAGE else ""
+        return f"{what}: {count:,}{shown}"
+
+    suspects = [
+        Tile(small(each.id), None, f"{each.likelier}, not {each.label}", each.path)
+        for each in audit.suspects[:_WORST_ON_PAGE]
+    ]
+    copies = [
+        Gallery(
+            "The same bytes" if copy.kind == "exact" else "A copy",
+            "",
+            [
+                Tile(small(copy.id), None, copy.split, copy.path),
+                Tile(small(copy.other_id), None, copy.other_split, copy.other_path),
+            ],
+            large=True,
+        )
+        for copy in audit.copies_across_splits[:_WORST_ON_PAGE]
+    ]
+    return {
+        heading("Labels that are probably wrong", len(audit.suspects)): [
+            Gallery("", "The most doubtful first", suspects, large=True)
+        ],
+        heading("Copies across splits", len(audit.copies_across_splits)): copies,
+    }
 
 
 def _method(evaluation: Evaluation) -> str:

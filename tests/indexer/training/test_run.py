@@ -103,6 +103,16 @@ def test_no_photo_is_on_both_sides_of_the_split(library, folder):
     assert limited.trained_on | limited.held_out == set(examples.pictures.ids)
 
 
+def test_a_test_split_is_never_trained_on(library, folder):
+    shapes(folder / "train", 2)
+    shapes(folder / "test", 1)  # Its first picture is also the training split's first.
+    examples = load_examples(library, folder, FROM_SCRATCH, None, ())
+    tested, taught = (set(pairs[:, 0].tolist()) for pairs in (examples.test, examples.training))
+    assert (len(tested), len(examples.captions)) == (9, 9)
+    assert len(taught) < 18
+    assert tested.isdisjoint(taught)
+
+
 def test_tuning_text_embeds_nothing_again_and_keeps_the_space(tiny, folder, tmp_path):
     library, out = tmp_path / "library", tmp_path / "out"
     answer(library, "index", shapes(folder, 3), "--encoder", tiny / "clip")
