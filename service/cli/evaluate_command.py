@@ -70,7 +70,7 @@ def evaluate(
     )
     with open_library(directory) as library:
         queries = read_topics(library, labels, topics)
-        with progress_bar("Searching") as on_progress:
+        with progress_bar("Evaluating") as on_progress:
             run = scoring.run_evaluation(library, queries, options, compare, on_progress)
         audit = None
         if suspects:

@@ -1,5 +1,6 @@
 """Runs labelled queries through the search that users get, and scores the rankings."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -8,11 +9,13 @@ from pathlib import Path
 from pydantic import Field
 
 from indexer.catalog.selection import Selection
-from indexer.catalog.vectors import count_lacking
+from indexer.catalog.vectors import refresh_live, without_vector
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Encoder
 from indexer.encoders.sources import Source, resolve
 from indexer.errors import LikenessError, UnknownWordsError
+from indexer.ingest.vectors_only import embed_photos
+from indexer.jobs.progress import JobProgress
 from indexer.library import Library
 from indexer.training.training_record import TrainingRecord, read_record
 from service.evaluation.figures import Compared, Ranking, Scores, scored
@@ -23,6 +26,8 @@ from service.evaluation.significance import gaps_between
 from service.evaluation.trec import read_run
 from service.schemas import Depth
 from service.search.requests import Filters
+
+log = logging.getLogger(__name__)
 
 DEFAULT_DEPTHS = [1, 5, 10]
 _DEEPEST = 5000  # A first right answer beyond this would add under 0.0002 to its reciprocal rank.
@@ -134,14 +139,26 @@ def _rankings_by(
     options: EvaluationOptions,
     on_progress: Callable[[int, int], None],
 ) -> list[Ranking]:
+    """The library keeps its encoder. Only the pool's photos are embedded, and only once."""
+    with library.catalog.read() as db:
+        photo_ids = list(Selection(db, pool.filter).by_date())
     with closing(load_encoder(other, library.model_cache)) as encoder:
         with library.catalog.read() as db:
-            lacking = count_lacking(db, encoder.space)
+            lacking = without_vector(db, encoder.space, photo_ids)
         if lacking:
-            raise LikenessError(
-                f"{other.name} has not embedded {lacking:,} of the library's photos. Run `likeness "
-                f"index --encoder {other.name}`, and then move back to {library.source().name}."
-            )
+            fewer = "" if pool.filter.photo_ids else " `--among labelled` would need fewer."
+            log.info("Embedding %d photos with %s.%s", len(lacking), other.name, fewer)
+            progress = JobProgress(on_progress=on_progress)
+            embed_photos(library, other, encoder.space, lacking, progress)
+            if progress.failed:
+                first = progress.failed[0]
+                raise LikenessError(
+                    f"{other.name} could not embed {len(progress.failed):,} of the photos to rank, "
+                    f"such as {first.path}: {first.reason}. Connect their disk, or rank others "
+                    "with --among labelled or a filter."
+                )
+        with library.catalog.write() as db:
+            refresh_live(db, photo_ids)  # Vectors that were stored without a file are not live yet.
         return _rankings(library, encoder, pool, options, on_progress)
 
 

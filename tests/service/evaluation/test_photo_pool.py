@@ -14,7 +14,8 @@ from indexer.system.fingerprints import photo_id_of
 from indexer.training.training_record import TrainingRecord, write_record
 from service.evaluation.labels import read_topics
 from service.evaluation.scoring import EvaluationOptions, run_evaluation
-from tests.support.running import answer
+from tests.support.running import answer, index
+from tests.support.samples import save
 
 # The album's cat and coffee are better answers than these.
 SECOND_BEST = {"a cat": "grass", "a cup of coffee": "coins"}
@@ -39,7 +40,7 @@ def tuned(indexed, tmp_path):
 
 
 def evaluated(library, labels, compare=None, **options):
-    topics, options = read_topics(library, labels), EvaluationOptions(k=[1], **options)
+    topics, options = read_topics(library, labels), EvaluationOptions(**{"k": [1], **options})
     return run_evaluation(library, topics, options, compare and str(compare)).evaluation
 
 
@@ -96,3 +97,17 @@ def test_a_renamed_photo_is_found_by_its_id_column(indexed, album, tmp_path):
     cat = photo_id_of(str(album / "chelsea.jpg"))
     (tmp_path / "marks.csv").write_text(f"file,caption,relevance,id\n/gone/tom.jpg,a cat,1,{cat}")
     assert evaluated(indexed, tmp_path / "marks.csv").mean["mrr"] == 1
+
+
+def test_another_encoder_embeds_only_the_photos_to_rank(quick, tiny, folder):
+    for name in ("chelsea", "coffee"):
+        save(name, folder / "test" / name / "1.jpg")
+    other = save("rocket", folder / "other.jpg")
+    index(quick, folder)
+    other.unlink()
+    source = quick.source()
+    found = evaluated(quick, folder / "test", tiny / "naflex", among="labelled", k=[2])
+    assert found.comparison["recall@2"].other == 1
+    assert quick.source() == source
+    with pytest.raises(LikenessError, match=r"could not embed 1 of .*other\.jpg"):
+        evaluated(quick, folder / "test", tiny / "naflex", among="library")

@@ -1,7 +1,7 @@
 import pytest
 import pytrec_eval
 
-from tests.support.running import answer, refusal
+from tests.support.running import answer
 
 
 @pytest.fixture
@@ -38,9 +38,3 @@ def test_the_report_shows_the_worst_query_first_and_as_text(indexed, labels, tmp
     page = (tmp_path / "report.html").read_text()
     assert page.index("&lt;b&gt;a rocket") < page.index("<h3>a cat")
     assert page.count("data:image/jpeg") == 16
-
-
-def test_an_encoder_is_compared_only_on_the_whole_library(indexed, labels, tiny):
-    assert "not embedded 8" in refusal(
-        indexed.directory, "evaluate", labels, "--compare", tiny / "clip"
-    )
