@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import Field
 
 from indexer.catalog.selection import Selection
-from indexer.catalog.vectors import refresh_live, without_vector
+from indexer.catalog.vectors import without_vector
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Encoder
 from indexer.encoders.sources import Source, resolve
@@ -157,8 +157,6 @@ def _rankings_by(
                     f"such as {first.path}: {first.reason}. Connect their disk, or rank others "
                     "with --among labelled or a filter."
                 )
-        with library.catalog.write() as db:
-            refresh_live(db, photo_ids)  # Vectors that were stored without a file are not live yet.
         return _rankings(library, encoder, pool, options, on_progress)
 
 
