@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, model_validator
 
 from indexer.catalog.photos import Photo
+from indexer.media.dates import Precision
 from indexer.system.paths import printable
 
 MOST_RESULTS = 1000
@@ -99,6 +100,9 @@ class PhotoFacts(BaseModel):
     height: int | None
     format: str | None = Field(examples=["JPEG"])
     taken_at: datetime | None = Field(description="Local time where it was taken, with no zone.")
+    taken_precision: Precision | None = Field(
+        description="How much of `taken_at` is known. For a year or a month, it is the first day."
+    )
     camera: str | None = Field(examples=["Apple iPhone 13"])
     position: Position | None
     place: str | None = Field(examples=["Baixa, Lisbon, Portugal"])
@@ -143,6 +147,7 @@ def _private_facts(photo: Photo, most_listed: int | None) -> dict[str, Any]:
         "online": photo.online,
         "format": facts.format or None,
         "taken_at": resolved.taken_at,
+        "taken_precision": resolved.taken_precision,
         "camera": facts.camera,
         "position": position,
         "place": ", ".join(resolved.place) or None,

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, and_, bindparam, case, exists, func, select, true
 
+from indexer.catalog.chosen_paths import ChosenPaths
 from indexer.catalog.database import chunks, state_of
 from indexer.catalog.filters import Clause, Filter, clauses_of, days_of
 from indexer.catalog.items import items_by_key
@@ -207,6 +208,10 @@ class Selection:
                     keys[photo_id].append(key)
         return paths, keys
 
+    @cached_property
+    def _chosen_paths(self) -> ChosenPaths:
+        return ChosenPaths(self._db)
+
     def _narrowed(self, photo: Photo, passing: set[str]) -> Photo:
         photo = replace(photo, restricted=True) if self.scope.restricted else photo
         if len(passing) == len(photo.paths):
@@ -219,6 +224,6 @@ class Selection:
             paths=[path for path in photo.paths if path in passing],
             offline=photo.offline & passing,
             resolved=resolve_facts(
-                photo.facts, [hints[path] for path in sorted(hints) if hints[path]]
+                photo.facts, [self._chosen_paths.hints(path, hints[path]) for path in sorted(hints)]
             ),
         )

@@ -111,7 +111,17 @@ def _load(image: ImageFile.ImageFile, file: BinaryIO, least_side: int) -> Pictur
 
 
 def _xmp_of(image: Image.Image) -> Xmp:
-    return read_xmp(image.info.get("xmp"))
+    return read_xmp(image.info.get("xmp") or _unusual_xmp(image))
+
+
+def _unusual_xmp(image: Image.Image) -> bytes | None:
+    """Packets that Pillow overlooks: under a wrong JPEG header, or in hex as ImageMagick writes."""
+    for marker, data in getattr(image, "applist", ()):
+        if marker == "APP1" and data.startswith((b"XMP", b"http", b"<")) and b"<" in data:
+            return bytes(data[data.index(b"<") :])
+    with suppress(KeyError, ValueError):
+        return bytes.fromhex("".join(image.info["Raw profile type xmp"].split("\n")[3:]))
+    return None
 
 
 def _turn_still_needed(image: Image.Image, size: tuple[int, int], exif: Image.Exif) -> object:

@@ -55,7 +55,10 @@ def _date_taken(
     own: Facts, of_files: Sequence[Hints], position: tuple[float, float] | None
 ) -> Dated | None:
     def local(source: str) -> Dated | None:
-        return parse_date(_first(of_files, source, "taken_at") or "")
+        """The first file's date, or another's that says the same more precisely."""
+        texts = [hints.get(source, {}).get("taken_at") for hints in of_files]
+        dates = [text for text in texts if text] or [""]
+        return parse_date(max((text for text in dates if text.startswith(dates[0])), key=len))
 
     def utc(source: str) -> datetime | None:
         return local_time(_first(of_files, source, "taken_utc") or "")

@@ -15,6 +15,8 @@ def read_xmp(packet: bytes | str | None) -> Xmp:
     found: Xmp = defaultdict(list)
     if packet:
         data = packet.encode() if isinstance(packet, str) else packet
+        # Editors overwrite a packet in place, and may leave part of the old one after its end.
+        data = data.partition(b"<?xpacket end")[0]
         with suppress(ParseError, RecursionError, ValueError, LookupError):
             _collect(fromstring(data.strip(b"\0 \r\n")), "", "", found)
     return dict(found)

@@ -7,6 +7,9 @@ from indexer.media.embedded_facts import Facts
 from indexer.media.fact_precedence import resolve_facts
 from indexer.media.preparation import prepare
 from indexer.media.sidecars import hints_for, sidecars_among
+from service.search.requests import TextSearch
+from service.search.searches import search_by_text
+from tests.support.running import index
 from tests.support.samples import save
 
 XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
@@ -73,6 +76,21 @@ def test_a_date_known_only_in_part_keeps_its_precision(tmp_path):
     inside = prepare(str(save("chelsea", tmp_path / "b.jpg", xmp=xmp.encode()))).facts
     for facts in (resolve_facts(inside, []), shown(tmp_path, xmp=xmp)):
         assert (facts.taken_at, facts.taken_precision) == (datetime(1987, 7, 1), "month")
+
+
+def test_directories_date_a_photo_last_and_only_from_the_folder_down(quick, tmp_path):
+    folder = tmp_path / "2021" / "Scans"
+    save("chelsea", folder / "1998" / "07 Holiday" / "a.jpg")
+    save("coffee", folder / "1998" / "IMG-20200314-WA0001.jpg")
+    save("rocket", folder / "a.jpg")
+    index(quick, folder)
+    found = search_by_text(quick, TextSearch()).results
+    assert [(photo.taken_at, photo.taken_precision) for photo in found] == [
+        (datetime(2020, 3, 14), "day"),
+        (datetime(1998, 7, 1), "month"),
+        (None, None),
+    ]
+    assert len(search_by_text(quick, TextSearch(taken_to="1999-01-01")).results) == 1
 
 
 def test_xmp_gives_local_time_and_position_from_inside_or_beside(tmp_path):
