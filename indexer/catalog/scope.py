@@ -27,6 +27,9 @@ class Scope:
     restricted: bool = False
     """A token's: paths, dates, positions, cameras and captions are neither shown nor searched."""
 
+    token_id: str | None = None
+    """A token sees the jobs that it has started, and no others."""
+
     def narrowed(self, folder: str | None = None, conditions: Sequence[Condition] = ()) -> Self:
         folders = (*self.folders, folder) if folder else self.folders
         return replace(self, folders=folders, conditions=(*self.conditions, *conditions))

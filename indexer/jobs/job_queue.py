@@ -66,8 +66,16 @@ def has_more_urgent_job(db: Connection, kind: str) -> bool:
     return bool(db.scalar(select(exists().where(*waiting))))
 
 
-def recent_jobs(db: Connection, count: int, offset: int = 0, kind: str | None = None) -> list[Job]:
+def recent_jobs(
+    db: Connection,
+    count: int,
+    offset: int = 0,
+    kind: str | None = None,
+    token_id: str | None = None,
+) -> list[Job]:
     query = _JOB if kind is None else _JOB.where(jobs.c.kind == kind)
+    if token_id is not None:
+        query = query.where(jobs.c.request["token"].as_string() == token_id)
     query = query.order_by(jobs.c.id.desc()).limit(count).offset(offset)
     return [Job(*row) for row in db.execute(query)]
 

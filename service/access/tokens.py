@@ -102,7 +102,12 @@ def digest_of(secret: str) -> str:
 
 
 def scope_of(token: TokenRecord) -> Scope:
-    limits = Scope(key_prefix=token.key_prefix or "", items_only=not token.folder, restricted=True)
+    limits = Scope(
+        key_prefix=token.key_prefix or "",
+        items_only=not token.folder,
+        restricted=True,
+        token_id=token.id,
+    )
     return limits.narrowed(token.folder, parse_where(token.conditions))
 
 

@@ -25,13 +25,9 @@ async def _ready_library(request: Request) -> Library:
     return await _library(request)
 
 
-async def _caller(request: Request) -> Caller:
-    caller: Caller = request.user
-    return caller
-
-
 async def _scope(request: Request) -> Scope:
-    return (await _caller(request)).scope
+    caller: Caller = request.user
+    return caller.scope
 
 
 def _picture(
@@ -47,6 +43,5 @@ def named_streams(files: list[UploadFile]) -> list[tuple[str, BinaryIO]]:
 
 TheLibrary = Annotated[Library, Depends(_library)]
 ReadyLibrary = Annotated[Library, Depends(_ready_library)]
-TheCaller = Annotated[Caller, Depends(_caller)]
 CallersScope = Annotated[Scope, Depends(_scope)]
 UploadedPicture = Annotated[InputPicture, Depends(_picture)]

@@ -29,6 +29,12 @@ _ROUTES = {
         r"POST /v1/search(/image|/batch)?",
     ),
     Access.SEARCH: (r"GET /v1/(photos/[^/]+|items(/.+)?)", r"POST /v1/duplicates/lookup"),
+    Access.WRITE: (
+        r"(PUT|PATCH|DELETE) /v1/items/.+",
+        r"(POST|DELETE) /v1/items",
+        r"GET /v1/jobs(/[^/]+)?",
+        r"POST /v1/jobs/[^/]+/cancel",
+    ),
 }
 _PATTERNS = {access: re.compile("|".join(routes)) for access, routes in _ROUTES.items()}
 _TOO_LITTLE = {

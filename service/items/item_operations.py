@@ -2,19 +2,24 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
-from pydantic import Field, TypeAdapter
+from pydantic import FailFast, Field, TypeAdapter
 
-from indexer.catalog.items import get_item
+from indexer.catalog.item_listing import ItemListing
+from indexer.catalog.scope import WHOLE_LIBRARY, Scope
 from indexer.errors import LikenessError
 from indexer.ingest.items import writes
 from indexer.ingest.items.batches import BatchItem, accept_batch
+from indexer.ingest.items.bulk_deletion import delete_items_in
 from indexer.ingest.items.validation import check_key, check_metadata
 from indexer.library import Library
 from service.input_picture import InputPicture
 from service.monitoring.job_status import JobStatus, job_status
 from service.schemas import ItemFacts, Question
+from service.search.requests import Conditions, Filters
+from service.search.scoping import narrowed
+from service.search.unknown_fields import explain_empty
 
 
 class StoredItem(ItemFacts):
@@ -27,9 +32,13 @@ class ListedItem(Question):
     metadata: dict[str, Any] = Field({})
 
 
+class Deletion(Question):
+    where: Conditions = Field(min_length=1)
+
+
 MOST_IN_A_BATCH = 1000
 
-_LISTED = TypeAdapter(list[ListedItem])
+_LISTED = TypeAdapter(Annotated[list[ListedItem], FailFast()])
 
 
 def parse_metadata(text: str | bytes) -> Any:
@@ -40,31 +49,44 @@ def parse_metadata(text: str | bytes) -> Any:
 
 
 def put(
-    library: Library, key: str, picture: InputPicture, metadata: object, keep_original: bool
+    library: Library,
+    key: str,
+    picture: InputPicture,
+    metadata: object,
+    keep_original: bool,
+    scope: Scope = WHOLE_LIBRARY,
 ) -> StoredItem:
     key, checked = check_key(key), check_metadata(metadata)
     with picture.explained(), open(picture.path, "rb") as stream:
-        photo_id = writes.put_item(library, key, (picture.path, stream), checked, keep_original)
+        photo_id = writes.put_item(
+            library, key, (picture.path, stream), checked, keep_original, scope
+        )
     return StoredItem(key=key, id=photo_id, metadata=checked)
 
 
-def get(library: Library, key: str) -> StoredItem:
-    with library.catalog.read() as db:
-        item, photo_id = get_item(db, key)
-    return StoredItem(key=key, id=photo_id, metadata=item.metadata)
-
-
-def patch(library: Library, key: str, changes: object) -> StoredItem:
-    item, photo_id = writes.patch_item(library, key, check_metadata(changes))
+def patch(library: Library, key: str, changes: object, scope: Scope = WHOLE_LIBRARY) -> StoredItem:
+    item, photo_id = writes.patch_item(library, key, check_metadata(changes), scope)
     return StoredItem(key=key, id=photo_id, metadata=item.metadata)
 
 
 def put_many(
-    library: Library, listed: str, files: Sequence[tuple[str, BinaryIO]], keep_original: bool
+    library: Library,
+    listed: str,
+    files: Sequence[tuple[str, BinaryIO]],
+    keep_original: bool,
+    scope: Scope = WHOLE_LIBRARY,
 ) -> JobStatus:
     """Checks them all, stores them durably, and queues the job that makes them searchable."""
     items = _with_files(_LISTED.validate_json(listed), files)
-    return job_status(library, accept_batch(library, items, keep_original))
+    return job_status(library, accept_batch(library, items, keep_original, scope), scope)
+
+
+def delete_many(library: Library, request: Deletion, scope: Scope = WHOLE_LIBRARY) -> JobStatus:
+    with library.catalog.read() as db:
+        matching = narrowed(db, scope, None, request.where)
+        if not ItemListing(db, matching).keys(most=1):
+            explain_empty(db, Filters(where=request.where), scope)  # Refuses a misspelt field.
+    return job_status(library, delete_items_in(library, matching), scope)
 
 
 def _with_files(items: list[ListedItem], files: Sequence[tuple[str, BinaryIO]]) -> list[BatchItem]:

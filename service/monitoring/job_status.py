@@ -1,10 +1,12 @@
 """Jobs as callers see them: asking for one, following it and cancelling it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, BinaryIO, Literal
 
 from pydantic import BaseModel, Field
 
+from indexer.catalog.scope import WHOLE_LIBRARY, Scope
 from indexer.errors import NotFoundError, UnavailableError
 from indexer.ingest.uploads import accept_uploads
 from indexer.ingest.watched_folders import directory_to_scan
@@ -35,7 +37,7 @@ class ItemOutcome(BaseModel):
 
 class JobStatus(BaseModel):
     id: int
-    kind: str = Field(examples=["scan", "upload", "items", "analysis"])
+    kind: str = Field(examples=["scan", "upload", "items", "deletion", "analysis"])
     state: JobState
     done: int
     total: int = Field(description="Of a scan, the files that are new or changed.")
@@ -83,25 +85,38 @@ def check_room(library: Library) -> None:
         )
 
 
-def job_status(library: Library, job_id: int) -> JobStatus:
+def job_status(library: Library, job_id: int, scope: Scope = WHOLE_LIBRARY) -> JobStatus:
     live_jobs(library.catalog)  # Notices a job whose process has died.
     with library.catalog.read() as db:
         job = job_by_id(db, job_id) if 0 < job_id < 2**31 else None
-    if job is None:
+    if job is None or (scope.restricted and job.request.get("token", "") != scope.token_id):
         raise NotFoundError(f"There is no job {job_id}. Only the last thousand are remembered.")
-    return JobStatus.of(job)
+    return _shown(library, job, scope)
 
 
-def list_jobs(library: Library, page: Page) -> Jobs:
+def list_jobs(library: Library, page: Page, scope: Scope = WHOLE_LIBRARY) -> Jobs:
     live_jobs(library.catalog)
     with library.catalog.read() as db:
-        return Jobs(jobs=list(map(JobStatus.of, recent_jobs(db, page.k, page.offset))))
+        found = recent_jobs(db, page.k, page.offset, token_id=scope.token_id)
+    return Jobs(jobs=[_shown(library, job, scope) for job in found])
 
 
-def cancel(library: Library, job_id: int) -> JobStatus:
-    job_status(library, job_id)
+def cancel(library: Library, job_id: int, scope: Scope = WHOLE_LIBRARY) -> JobStatus:
+    job_status(library, job_id, scope)
     cancel_job(library, job_id)
-    return job_status(library, job_id)
+    return job_status(library, job_id, scope)
+
+
+def _shown(library: Library, job: Job, scope: Scope) -> JobStatus:
+    """A token is not told the server's paths, which errors may name."""
+    if scope.restricted:
+        home = str(library.directory)
+        job = replace(
+            job,
+            error=job.error and "The server could not finish it. Its log says why.",
+            outcomes={key: why and why.replace(home, "") for key, why in job.outcomes.items()},
+        )
+    return JobStatus.of(job)
 
 
 def _state_of(job: Job, key: str) -> JobState:

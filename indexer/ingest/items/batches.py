@@ -14,10 +14,11 @@ from indexer.catalog.pending_items import (
     update_pending_item,
 )
 from indexer.catalog.photos import Item
+from indexer.catalog.scope import WHOLE_LIBRARY, Scope
 from indexer.ingest.in_place import store_records
-from indexer.ingest.items.writes import ItemWriter, staged_file
+from indexer.ingest.items.writes import ItemWriter, check_replaceable, staged_file
 from indexer.ingest.pipeline import Outcome, ingest
-from indexer.jobs.job_queue import add_job, open_jobs, record_outcomes
+from indexer.jobs.job_queue import add_job, job_by_id, open_jobs, record_outcomes
 from indexer.jobs.progress import JobProgress
 from indexer.library import Library
 
@@ -30,14 +31,19 @@ class BatchItem:
     stream: BinaryIO
 
 
-def accept_batch(library: Library, items: Sequence[BatchItem], keep_original: bool) -> int:
+def accept_batch(
+    library: Library, items: Sequence[BatchItem], keep_original: bool, scope: Scope = WHOLE_LIBRARY
+) -> int:
     """Returns the id of its job, once the batch would outlast a power failure."""
+    for item in items:
+        scope.check_write(item.key, str(library.store.items), item.metadata)
     library.check_remote_allowed([str(library.store.items)], library.source())
     pictures = ((item.name, item.stream) for item in items)
     with library.store.staged(pictures, keep=True) as staged, library.catalog.write() as db:
+        check_replaceable(db, [item.key for item in items], scope)
         pairs = list(zip(items, staged, strict=True))
         listed = [{"key": item.key, "id": file.photo_id} for item, file in pairs]
-        job_id = add_job(db, "items", {"items": listed}, total=len(items))
+        job_id = add_job(db, "items", {"items": listed, "token": scope.token_id}, total=len(items))
         pending = [
             PendingItem(
                 job_id, item.key, file.path.name, file.photo_id, item.metadata, keep_original
@@ -59,6 +65,12 @@ def store_pending_items(
 ) -> None:
     writer, incoming = ItemWriter(library), library.store.incoming
 
+    with library.catalog.read() as db:
+        batches = filter(
+            None, (job_by_id(db, job_id) for job_id in {item.job_id for item in pending})
+        )
+        owners_jobs = {job.id for job in batches if not job.request.get("token")}
+
     def destination(db: Connection, batch: Sequence[Outcome]) -> None:
         outcomes: dict[int, dict[str, str | None]] = {}
         for outcome in batch:
@@ -74,7 +86,9 @@ def store_pending_items(
                 update_pending_item(db, item, rejected=outcome.rejected)
                 store_records(library, db, [outcome])
             else:
-                path = writer.store_picture(db, outcome, item.keep_original)
+                path = writer.store_picture(
+                    db, outcome, item.keep_original, unhide=item.job_id in owners_jobs
+                )
                 writer.drop_pending(db, writes)
                 writer.drop_pending(db, [item], overruled=False)
                 writer.write(db, [Item(item.key, path, item.metadata)])

@@ -16,7 +16,7 @@ from sqlalchemy import Connection
 from indexer.catalog.files import FileRecord, files_at, photos_at, remove_files, store_files
 from indexer.catalog.folders import all_folders
 from indexer.catalog.hidden import set_hidden
-from indexer.catalog.items import change_items, get_item, items_by_key, named_by_items
+from indexer.catalog.items import change_items, get_item, items_by_key, named_by_items, no_such_item
 from indexer.catalog.pending_items import (
     PendingItem,
     pending_writes_to,
@@ -25,6 +25,7 @@ from indexer.catalog.pending_items import (
 )
 from indexer.catalog.photos import Item
 from indexer.catalog.pixel_ids import stored_format
+from indexer.catalog.scope import WHOLE_LIBRARY, OutOfScopeError, Scope
 from indexer.compute.backend import LocalBackend
 from indexer.errors import UnavailableError
 from indexer.ingest.cleanup import remove_orphans
@@ -48,8 +49,13 @@ class ItemWriter:
     _left_photos: list[str] = field(default_factory=list)
     _left_files: list[str] = field(default_factory=list)
 
-    def store_picture(self, db: Connection, outcome: Outcome, keep_original: bool) -> str:
-        """Make a file that was read the library's own, or only its thumbnail. Returns the path."""
+    def store_picture(
+        self, db: Connection, outcome: Outcome, keep_original: bool, unhide: bool = True
+    ) -> str:
+        """Make a file that was read the library's own, or only its thumbnail. Returns the path.
+
+        A token does not `unhide`: that would also bring back the owner's files with these bytes.
+        """
         store, photo_id = self.library.store, str(outcome.photo_id)
         if keep_original:
             path = store.item_path(photo_id, stored_format(db, photo_id))
@@ -62,7 +68,8 @@ class ItemWriter:
         stamp = stamp_of(path.stat()) if keep_original else THUMBNAIL_ONLY
         if str(path) not in photos_at(db, [str(path)]):
             store_files(db, [FileRecord(str(path), stamp, photo_id)])
-        set_hidden(db, photo_id, False)
+        if unhide:
+            set_hidden(db, photo_id, False)
         return str(path)
 
     def write(self, db: Connection, new: Sequence[Item], gone: Sequence[str] = ()) -> None:
@@ -119,8 +126,10 @@ def put_item(
     picture: tuple[str, BinaryIO],
     metadata: dict[str, Any],
     keep_original: bool = True,
+    scope: Scope = WHOLE_LIBRARY,
 ) -> str:
     """Add or replace an item, given its picture's name and bytes. Returns its photo's id."""
+    scope.check_write(key, str(library.store.items), metadata)
     source, encoder = library.source(), library.encoder()
     library.check_remote_allowed([str(library.store.items)], source)
     library.use_if_none(source, encoder.space)
@@ -130,7 +139,8 @@ def put_item(
         for outcome in batch:
             if outcome.failure:
                 raise outcome.error or UnavailableError(f"The picture {outcome.failure}.")
-            path = writer.store_picture(db, outcome, keep_original)
+            check_replaceable(db, [key], scope)
+            path = writer.store_picture(db, outcome, keep_original, unhide=not scope.restricted)
             writer.drop_pending(db, pending_writes_to(db, [key]))
             writer.write(db, [Item(key, path, metadata)])
 
@@ -142,6 +152,28 @@ def put_item(
     return staged.photo_id
 
 
+def check_replaceable(db: Connection, keys: Sequence[str], scope: Scope) -> None:
+    if taken := keys_outside(db, keys, scope):
+        raise OutOfScopeError(
+            f"The key {min(taken)[:80]!r} is that of an item outside this token's scope."
+        )
+
+
+def keys_outside(db: Connection, keys: Sequence[str], scope: Scope) -> set[str]:
+    """Those whose item is outside the scope, or will be once a batch that waits is stored."""
+    if scope == WHOLE_LIBRARY:
+        return set()
+    versions = [(item.key, item.path, item.metadata) for item in items_by_key(db, keys).values()]
+    versions += [(item.key, item.file, item.metadata) for item in pending_writes_to(db, keys)]
+    return {key for key, path, metadata in versions if not scope.holds_item(key, path, metadata)}
+
+
+def _check_visible(db: Connection, key: str, scope: Scope) -> None:
+    scope.check_key(key)
+    if keys_outside(db, [key], scope):
+        raise no_such_item(key)
+
+
 def staged_file(
     path: Path, photo_id: str, keep_original: bool, context: Any = None
 ) -> IncomingFile:
@@ -150,7 +182,9 @@ def staged_file(
     )
 
 
-def patch_item(library: Library, key: str, changes: dict[str, Any]) -> tuple[Item, str | None]:
+def patch_item(
+    library: Library, key: str, changes: dict[str, Any], scope: Scope = WHOLE_LIBRARY
+) -> tuple[Item, str | None]:
     """Set these fields, and remove those that are None. Returns the item, with its photo's id."""
     changing = {name.casefold() for name in changes}
 
@@ -160,19 +194,23 @@ def patch_item(library: Library, key: str, changes: dict[str, Any]) -> tuple[Ite
         return check_metadata(kept | added)
 
     with library.catalog.write() as db:
+        _check_visible(db, key, scope)
         pending = [item for item in pending_writes_to(db, [key]) if not item.rejected]
         if not pending or items_by_key(db, [key]):
             stored, photo_id = get_item(db, key)
             item = Item(key, stored.path, patched(stored.metadata), stored.manifest)
+            scope.check_write(key, item.path, item.metadata)
             change_items(db, [item])
         for write in pending:
             item, photo_id = Item(key, write.file, patched(write.metadata)), write.photo_id
+            scope.check_write(key, item.path, item.metadata)
             update_pending_item(db, write, metadata=item.metadata)
     return item, photo_id
 
 
-def delete_item(library: Library, key: str) -> None:
+def delete_item(library: Library, key: str, scope: Scope = WHOLE_LIBRARY) -> None:
     with writing_items(library) as (db, writer):
+        _check_visible(db, key, scope)
         if not (pending := pending_writes_to(db, [key])):
             get_item(db, key)
         writer.drop_pending(db, pending)

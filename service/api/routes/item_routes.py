@@ -21,7 +21,7 @@ from service.api.request_limits import (
 )
 from service.api.strict_route import api_router
 from service.items import item_operations, item_search
-from service.items.item_operations import StoredItem, parse_metadata
+from service.items.item_operations import Deletion, StoredItem, parse_metadata
 from service.items.item_search import ItemPage, Items
 from service.monitoring import job_status
 from service.monitoring.job_status import JobStatus
@@ -61,11 +61,14 @@ def put_item(
     library: ReadyLibrary,
     key: Key,
     picture: UploadedPicture,
+    scope: CallersScope,
     metadata: Annotated[str, Form(description="Flat JSON.", examples=[_METADATA_EXAMPLE])] = "{}",
     keep_original: KeepOriginal = True,
 ) -> StoredItem:
     """Add or replace an item. By the answer it is searchable, and safely on disk."""
-    return item_operations.put(library, key, picture, parse_metadata(metadata), keep_original)
+    return item_operations.put(
+        library, key, picture, parse_metadata(metadata), keep_original, scope
+    )
 
 
 @router.get("/items")
@@ -89,16 +92,24 @@ def get_item(library: TheLibrary, key: Key, scope: CallersScope) -> StoredItem:
     },
 )
 def patch_item(
-    library: TheLibrary, key: Key, changes: Annotated[Any, Depends(_changes)]
+    library: TheLibrary, key: Key, changes: Annotated[Any, Depends(_changes)], scope: CallersScope
 ) -> StoredItem:
     """Set some fields of the metadata, and remove those that are null. Embeds nothing."""
-    return item_operations.patch(library, key, changes)
+    return item_operations.patch(library, key, changes, scope)
 
 
 @router.delete("/items/{key:path}", status_code=204)
-def delete_item(library: TheLibrary, key: Key) -> None:
+def delete_item(library: TheLibrary, key: Key, scope: CallersScope) -> None:
     """Remove an item, and the library's copy of its picture unless another item has that too."""
-    delete(library, key)
+    delete(library, key, scope)
+
+
+@router.delete("/items", status_code=202)
+def delete_items(
+    library: TheLibrary, deletion: Annotated[Deletion, Query()], scope: CallersScope
+) -> JobStatus:
+    """Remove every item that meets `where`. The job says how many there were."""
+    return item_operations.delete_many(library, deletion, scope)
 
 
 @router.post(
@@ -109,6 +120,7 @@ def delete_item(library: TheLibrary, key: Key) -> None:
 )
 def put_items(
     library: TheLibrary,
+    scope: CallersScope,
     files: Annotated[list[UploadFile], File()],
     listed: Annotated[
         str,
@@ -123,4 +135,4 @@ def put_items(
     """Add or replace many items. They are on disk by the answer; the job reports on each key."""
     check_json_size(listed, MOST_JSON_PIECES_IN_BULK)
     job_status.check_room(library)
-    return item_operations.put_many(library, listed, named_streams(files), keep_original)
+    return item_operations.put_many(library, listed, named_streams(files), keep_original, scope)

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import File, Query, UploadFile
 from pydantic import Field
 
-from service.api.dependencies import TheLibrary, named_streams
+from service.api.dependencies import CallersScope, TheLibrary, named_streams
 from service.api.request_limits import LARGEST_BATCH, MOST_FILES
 from service.api.strict_route import api_router
 from service.monitoring import failures, job_status
@@ -34,21 +34,21 @@ def start_scan(library: TheLibrary, request: ScanRequest | None = None) -> JobSt
 
 
 @router.get("/jobs")
-def list_jobs(library: TheLibrary, page: Annotated[Page, Query()]) -> Jobs:
-    """Recent jobs."""
-    return job_status.list_jobs(library, page)
+def list_jobs(library: TheLibrary, page: Annotated[Page, Query()], scope: CallersScope) -> Jobs:
+    """Recent jobs. A token gets those that it started."""
+    return job_status.list_jobs(library, page, scope)
 
 
 @router.get("/jobs/{id}")
-def get_job(library: TheLibrary, id: int) -> JobStatus:
+def get_job(library: TheLibrary, id: int, scope: CallersScope) -> JobStatus:
     """A job's state, progress and failed files."""
-    return job_status.job_status(library, id)
+    return job_status.job_status(library, id, scope)
 
 
 @router.post("/jobs/{id}/cancel")
-def cancel_job(library: TheLibrary, id: int) -> JobStatus:
+def cancel_job(library: TheLibrary, id: int, scope: CallersScope) -> JobStatus:
     """Stop a job. What it has finished stays."""
-    return job_status.cancel(library, id)
+    return job_status.cancel(library, id, scope)
 
 
 @router.get("/failures")
