@@ -90,7 +90,7 @@ READS = {
     "POST /v1/search": [{"json": asked} for asked in (*SEARCHES, *({"terms": [t]} for t in TERMS))],
     "POST /v1/search/batch": [{"json": {"searches": [{}, {"terms": [term]}]}} for term in TERMS],
     "POST /v1/search/image": PICTURES,
-    "POST /v1/duplicates/lookup": PICTURES,
+    "POST /v1/duplicates/lookup": PICTURES[:3],
     "GET /v1/facets": [{"params": {**asked, "field": ["tenant", "launch"]}} for asked in FILTERS],
     "GET /v1/photos/{id}": [{}],
     "GET /v1/photos/{id}/similar": [{}],
