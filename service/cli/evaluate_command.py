@@ -23,6 +23,15 @@ def evaluate(
         list[int] | None,
         Option(min=1, max=1000, help="A depth to score; repeat it. Default: 1, 5 and 10."),
     ] = None,
+    plain: Annotated[bool, Option("--plain", help="Rank by the cosine alone.")] = False,
+    pictures_only: Annotated[
+        bool | None,
+        Option(
+            "--pictures-only/--with-words",
+            help="Whether facts, names and captions count. Default: not if the queries are "
+            "folders' names.",
+        ),
+    ] = None,
     among: Annotated[
         Literal["labelled", "library"] | None,
         Option(
@@ -52,7 +61,7 @@ def evaluate(
     directory: LibraryOption = None,
 ) -> None:
     """Measure precision, recall, nDCG and MRR on your own labels. Adds no photos."""
-    from service.console import plain, progress_bar
+    from service import console
     from service.evaluation import scoring, summaries, trec
     from service.evaluation.labels import read_topics
 
@@ -60,23 +69,29 @@ def evaluate(
         raise LikenessError(f"The report is a page, so {report} should end in .html.")
     if suspects and (topics or labels.suffix == ".qrels"):
         raise LikenessError("--suspects reads a table or a labelled folder, and not TREC qrels.")
-    if among is None and labels.expanduser().is_dir() and not filters:
-        among = "labelled"
+    if labels.expanduser().is_dir():
+        if pictures_only is False:
+            raise LikenessError(
+                "With words, a search would read its answers in the folders' names."
+            )
+        pictures_only, among = True, among or ("library" if filters else "labelled")
     options = scoring.EvaluationOptions(
         k=k or scoring.DEFAULT_DEPTHS,
+        plain=plain,
+        pictures_only=pictures_only,
         among=among,
         with_training_photos=with_training_photos,
         **filters,
     )
     with open_library(directory) as library:
         queries = read_topics(library, labels, topics)
-        with progress_bar("Evaluating") as on_progress:
+        with console.progress_bar("Evaluating") as on_progress:
             run = scoring.run_evaluation(library, queries, options, compare, on_progress)
         audit = None
         if suspects:
             from service.evaluation.suspects import audit_labels
 
-            with progress_bar("Comparing") as on_progress:
+            with console.progress_bar("Comparing") as on_progress:
                 audit = audit_labels(library, labels, on_progress)
         if report:
             summaries.write_page(library, report, run, audit)
@@ -85,4 +100,4 @@ def evaluate(
     if as_json:
         print(json.dumps(run.evaluation.model_dump() | (audit.model_dump() if audit else {})))
     else:
-        print(plain(summaries.as_text(run.evaluation, audit)))
+        print(console.plain(summaries.as_text(run.evaluation, audit)))

@@ -9,7 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from service.evaluation.judgements import Topic
 from service.evaluation.metrics import judged_shares, score_ranking
 from service.evaluation.photo_pool import RankedPhotos
+from service.schemas import Understood
 
+Mode = Literal["staged", "pictures", "plain"]
 Key = TypeVar("Key")
 
 Ranking = dict[str, float]
@@ -28,6 +30,7 @@ class QueryScores(BaseModel):
     relevant: int = Field(description="How many photos are right answers.")
     top: list[str] = Field(description="The ids of the first results, to the largest k.")
     judged: dict[int, float] = Field(description=_JUDGED)
+    understood: list[Understood] = Field([], description="The query's facts and exclusions.")
 
 
 class Scores(BaseModel):
@@ -46,6 +49,9 @@ class Gap(BaseModel):
 
 
 class Evaluation(Scores):
+    search: Mode = Field(
+        description="`staged` is the default search, and `pictures` is that without facts or words."
+    )
     ranked: RankedPhotos
     warnings: list[str] = Field(description="What may make these figures mislead.")
 

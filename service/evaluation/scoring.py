@@ -1,36 +1,37 @@
-"""Runs labelled queries through the search that users get, and scores the rankings."""
+"""One evaluation: chooses the photos and the way to search, and scores one side or two."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field
 
 from indexer.catalog.selection import Selection
 from indexer.catalog.vectors import without_vector
 from indexer.encoders.loading import load_encoder
-from indexer.encoders.protocol import Encoder
 from indexer.encoders.sources import Source, resolve
-from indexer.errors import LikenessError, UnknownWordsError
+from indexer.errors import LikenessError
 from indexer.ingest.vectors_only import embed_photos
-from indexer.jobs.progress import JobProgress
+from indexer.jobs.progress import JobProgress, ProgressCallback
 from indexer.library import Library
 from indexer.training.training_record import TrainingRecord, read_record
-from service.evaluation.figures import Compared, Ranking, Scores, scored
+from service.evaluation.figures import Compared, Mode, Ranking, Scores, scored
 from service.evaluation.figures import Evaluation as Evaluation
-from service.evaluation.judgements import LabelledQuery, Topic, topics_of
+from service.evaluation.judgements import LabelledQuery, Topic, are_folder_names, topics_of
 from service.evaluation.photo_pool import Among, Pool, choose_pool
+from service.evaluation.searcher import Searcher
 from service.evaluation.significance import gaps_between
 from service.evaluation.trec import read_run
-from service.schemas import Depth
+from service.schemas import LONGEST_TEXT, Depth
 from service.search.requests import Filters
+from service.search.result_pages import understood_in
 
 log = logging.getLogger(__name__)
 
 DEFAULT_DEPTHS = [1, 5, 10]
-_DEEPEST = 5000  # A first right answer beyond this would add under 0.0002 to its reciprocal rank.
 _ENOUGH_QUERIES = 10  # With fewer, a bootstrap's interval is much too narrow.
 
 
@@ -38,6 +39,15 @@ class EvaluationOptions(Filters):
     """The filters choose the photos to rank."""
 
     k: list[Depth] = Field(DEFAULT_DEPTHS, min_length=1, max_length=100)
+    plain: bool = Field(False, description="Each sentence as typed, by the cosine alone.")
+    literal: list[Annotated[str, Field(max_length=LONGEST_TEXT)]] = Field(
+        [], max_length=32, description="Pieces of the queries that are not to be read as facts."
+    )
+    pictures_only: bool | None = Field(
+        None,
+        description="Use no facts, names or captions. Default: if most queries name the folder "
+        "of their answers, where words would give the answers away.",
+    )
     among: Among | None = Field(
         None, description="Rank only the photos that the labels name, or the library (the default)."
     )
@@ -68,7 +78,7 @@ def run_evaluation(
     topics: Sequence[Topic],
     options: EvaluationOptions,
     compare: str | None = None,
-    on_progress: Callable[[int, int], None] = lambda *_: None,
+    on_progress: ProgressCallback = lambda *_: None,
 ) -> EvaluationRun:
     """`compare` is another encoder or a TREC run file. Both sides rank the same photos."""
     other = resolve(compare) if compare and not Path(compare).is_file() else None
@@ -79,16 +89,22 @@ def run_evaluation(
     default: Among = "labelled" if compare and not training.complete else "library"
     pool = choose_pool(library, topics, options, options.among or default, training)
 
-    theirs = None
+    search = Searcher(library, pool, _mode(library, topics, options), options.literal)
+    depth, theirs = max(options.k), None
     if other:
-        rankings = _rankings_by(library, other, pool, options, on_progress)
-        theirs = scored(pool.topics, rankings, options.k)
+        with closing(load_encoder(other, library.model_cache)) as encoder:
+            _embed_pool(library, other, encoder.space, pool, on_progress)
+            theirs = scored(pool.topics, search.rankings(encoder, depth, on_progress), options.k)
     elif compare:
         theirs = scored(pool.topics, _run_within(library, Path(compare), pool), options.k)
-    rankings = _rankings(library, library.encoder(), pool, options, on_progress)
+    rankings = search.rankings(library.encoder(), depth, on_progress)
     ours = scored(pool.topics, rankings, options.k)
+    for query, meaning in zip(ours.queries, search.meanings, strict=True):
+        query.understood = understood_in(meaning)
     warnings = _warnings(ours, theirs, training)
-    evaluation = Evaluation(**dict(ours), ranked=pool.summary, warnings=warnings)
+    evaluation = Evaluation(
+        **dict(ours), search=search.mode, ranked=pool.summary, warnings=warnings
+    )
     if compare and theirs:
         evaluation = Compared(
             **dict(evaluation),
@@ -99,65 +115,34 @@ def run_evaluation(
     return EvaluationRun(evaluation, pool.topics, rankings)
 
 
-def _rankings(
-    library: Library,
-    encoder: Encoder,
-    pool: Pool,
-    options: EvaluationOptions,
-    on_progress: Callable[[int, int], None],
-) -> list[Ranking]:
-    rankings = []
-    for topic in pool.topics:
-        try:
-            rankings.append(_ranking(library, encoder, pool, topic, options))
-        except UnknownWordsError:
-            rankings.append({})  # Such a search finds nothing, which counts as zero.
-        on_progress(len(rankings), len(pool.topics))
-    return rankings
+def _mode(library: Library, topics: Sequence[Topic], options: EvaluationOptions) -> Mode:
+    if options.plain:
+        return "plain"
+    pictures_only = options.pictures_only
+    if pictures_only is None:
+        pictures_only = are_folder_names(library, topics)
+    return "pictures" if pictures_only else "staged"
 
 
-def _ranking(
-    library: Library, encoder: Encoder, pool: Pool, topic: Topic, options: EvaluationOptions
-) -> Ranking:
-    """To the largest k, and on to the first right answer for the reciprocal rank."""
-    (vector,) = encoder.embed_texts([topic.text])
-    ranking: Ranking = {}
-    depth, found = max(options.k), not topic.grades
-    with library.catalog.read() as db:
-        for hit in library.index(encoder.space).ranked(db, vector, Selection(db, pool.filter)):
-            ranking[hit.photo_id] = hit.score
-            found |= hit.photo_id in topic.grades
-            if len(ranking) >= (depth if found else _DEEPEST):
-                break
-    return ranking
-
-
-def _rankings_by(
-    library: Library,
-    other: Source,
-    pool: Pool,
-    options: EvaluationOptions,
-    on_progress: Callable[[int, int], None],
-) -> list[Ranking]:
+def _embed_pool(
+    library: Library, other: Source, space: str, pool: Pool, on_progress: ProgressCallback
+) -> None:
     """The library keeps its encoder. Only the pool's photos are embedded, and only once."""
     with library.catalog.read() as db:
-        photo_ids = list(Selection(db, pool.filter).by_date())
-    with closing(load_encoder(other, library.model_cache)) as encoder:
-        with library.catalog.read() as db:
-            lacking = without_vector(db, encoder.space, photo_ids)
-        if lacking:
-            fewer = "" if pool.filter.photo_ids else " `--among labelled` would need fewer."
-            log.info("Embedding %d photos with %s.%s", len(lacking), other.name, fewer)
-            progress = JobProgress(on_progress=on_progress)
-            embed_photos(library, other, encoder.space, lacking, progress)
-            if progress.failed:
-                first = progress.failed[0]
-                raise LikenessError(
-                    f"{other.name} could not embed {len(progress.failed):,} of the photos to rank, "
-                    f"such as {first.path}: {first.reason}. Connect their disk, or rank others "
-                    "with --among labelled or a filter."
-                )
-        return _rankings(library, encoder, pool, options, on_progress)
+        lacking = without_vector(db, space, list(Selection(db, pool.filter).by_date()))
+    if not lacking:
+        return
+    fewer = "" if pool.filter.photo_ids else " `--among labelled` may need fewer."
+    log.info("Embedding %d photos with %s.%s", len(lacking), other.name, fewer)
+    progress = JobProgress(on_progress=on_progress)
+    embed_photos(library, other, space, lacking, progress)
+    if progress.failed:
+        first = progress.failed[0]
+        raise LikenessError(
+            f"{other.name} could not embed {len(progress.failed):,} of the photos to rank, such as "
+            f"{first.path}: {first.reason}. Connect their disk, or rank others with "
+            "--among labelled or a filter."
+        )
 
 
 def _run_within(library: Library, path: Path, pool: Pool) -> list[Ranking]:

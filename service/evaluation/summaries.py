@@ -17,6 +17,11 @@ from service.evaluation.scoring import EvaluationRun
 _WORST_IN_TEXT = 20
 _WORST_ON_PAGE = 200
 _RESULTS_SHOWN = 10
+_MODES = {
+    "staged": "by the default search: pictures, facts and words",
+    "pictures": "by their pictures alone, with no facts or words",
+    "plain": "by the plain cosine",
+}
 
 
 def as_text(evaluation: Evaluation, audit: Audit | None) -> str:
@@ -127,7 +132,8 @@ def _method(evaluation: Evaluation) -> str:
         "queries with no right answer left": ranked.queries_left_out,
     }
     left_out = "; ".join(f"{what}, {count:,}" for what, count in counts.items() if count)
-    return f"Ranked {ranked.photos:,} {kind}." + (f" Left out: {left_out}." if left_out else "")
+    method = f"Ranked {ranked.photos:,} {kind}, {_MODES[evaluation.search]}."
+    return f"{method} Left out: {left_out}." if left_out else method
 
 
 def _worst_first(evaluation: Evaluation) -> tuple[list[int], list[str]]:

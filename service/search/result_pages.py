@@ -18,6 +18,7 @@ from service.search.rankings import Ranking, rank
 from service.search.requests import Listing
 from service.search.scoping import selection_for
 from service.search.suggestions import suggest
+from service.search.understanding.interpretation import Interpretation
 from service.search.unknown_fields import explain_empty
 
 _Shown = tuple[Photo, Ranked]
@@ -46,7 +47,7 @@ def answer(
             shown = _with_photos(selection, list(islice(ranking.photos, *page)), MOST_LISTED)
         return Results(
             results=[_result(photo, ranked) for photo, ranked in shown],
-            understood=_understood(query),
+            understood=understood_in(query.meaning if query else None),
             notice=ranking.notice,
             warnings=[] if shown else explain_empty(db, listing, scope) + suggest(db, selection),
         )
@@ -63,8 +64,8 @@ def _result(photo: Photo, ranked: Ranked) -> Result:
     )
 
 
-def _understood(query: Query | None) -> list[Understood]:
-    guesses = query.meaning.guesses if query and query.meaning else ()
+def understood_in(meaning: Interpretation | None) -> list[Understood]:
+    guesses = meaning.guesses if meaning else ()
     return [
         Understood(
             text=guess.text, kind="exclusion" if guess.negated else guess.kind, value=guess.value

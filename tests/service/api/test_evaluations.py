@@ -39,3 +39,15 @@ def test_the_caller_chooses_the_photos_and_learns_what_share_was_judged(client, 
     assert judged(captions, words="coins") == (1, 1)
     marks = [{**captions[0], "grades": {grass: 0}}, captions[1]]
     assert judged(marks) == (8, 1.5 / 8)
+
+
+@pytest.mark.parametrize(("plain", "way"), [(False, "staged"), (True, "plain")])
+def test_an_evaluation_searches_as_asked_and_says_how(client, plain, way):
+    text = '"chelsea" launch pad'
+    searched = client.get("/v1/search", params={"q": text, "plain": plain}).json()
+    asked = {"k": [8], "plain": plain, "queries": [{"text": text, "relevant": []}]}
+    found = client.post("/v1/evaluations", json=asked).json()
+    assert found["search"] == way
+    assert found["queries"][0]["top"] == [result["id"] for result in searched["results"]]
+    assert found["queries"][0]["understood"] == searched["understood"]
+    assert bool(searched["understood"]) != plain

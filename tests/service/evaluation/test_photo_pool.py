@@ -111,3 +111,14 @@ def test_another_encoder_embeds_only_the_photos_to_rank(quick, tiny, folder):
     assert quick.source() == source
     with pytest.raises(LikenessError, match=r"could not embed 1 of .*other\.jpg"):
         evaluated(quick, folder / "test", tiny / "naflex", among="library")
+
+
+def test_folders_names_do_not_answer_their_own_queries(library, folder):
+    save("chelsea", folder / "rocket" / "1.jpg")
+    save("rocket", folder / "cat" / "2.jpg")
+    index(library, folder)
+    found = answer(library.directory, "evaluate", folder, "--k", 1)
+    assert (found["search"], found["mean"]["precision@1"]) == ("pictures", 0)
+    (table := folder / "labels.csv").write_text("file,caption\n1.jpg,Rocket\n2.jpg,cat")
+    assert evaluated(library, table).mean == found["mean"]
+    assert evaluated(library, table, pictures_only=False).search == "staged"
