@@ -1,4 +1,4 @@
-"""A library's vectors out and in: `vectors.npy`, `photos.csv` and `encoder.json`."""
+"""A library's vectors and items out and in: `vectors.npy`, `photos.csv` and `encoder.json`."""
 
 import csv
 import json
@@ -16,13 +16,15 @@ from indexer.catalog.database import chunks, state_of
 from indexer.catalog.files import add_imported_files
 from indexer.catalog.photos import add_imported_photos, photos_by_id
 from indexer.catalog.vectors import live_photo_ids, store_vectors, vectors_of
-from indexer.datasets.csv_tables import Row, read_table
+from indexer.datasets.csv_tables import Row, as_cell, read_table
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import unit
 from indexer.encoders.sources import GEMINI, Source, resolve
 from indexer.errors import LikenessError
 from indexer.jobs.progress import JobProgress
 from indexer.library import Library
+from indexer.maintenance.item_export import ITEMS, export_items
+from indexer.maintenance.item_import import check_items, import_items
 from indexer.media.dates import PRECISIONS, local_time
 from indexer.media.embedded_facts import Facts
 from indexer.system.paths import printable
@@ -30,18 +32,23 @@ from indexer.system.paths import printable
 _FACTS = ("width height format taken_at camera latitude longitude taken_precision duration").split()
 _IMPORTED_AT_ONCE = 16_000
 _ID = re.compile("[0-9a-f]{64}")
-_FORMULA = re.compile(r"['=+\-@\t\r]")
 
 
 @dataclass(frozen=True)
-class _Imported:
+class _PhotoRow:
     id: str
     path: str
     facts: Facts
 
 
-def export_vectors(library: Library, directory: Path) -> int:
-    """Returns how many. Writes only into an empty or new directory."""
+@dataclass(frozen=True)
+class Counts:
+    photos: int
+    items: int
+
+
+def export_library(library: Library, directory: Path, with_pictures: bool = True) -> Counts:
+    """Writes only into an empty or new directory."""
     if any(directory.glob("[!.]*")):
         raise LikenessError(f"{directory} is not empty. Export into a new directory.")
     source = library.source()
@@ -61,26 +68,29 @@ def export_vectors(library: Library, directory: Path) -> int:
                 matrix[rows[0] : rows[-1] + 1] = vectors_of(db, space, some)
                 for photo in map(photos_by_id(db, some).__getitem__, some):
                     known = vars(photo.facts) | vars(photo.resolved)
-                    facts = (_as_cell(known[name]) for name in _FACTS)
+                    facts = (as_cell(known[name] or None) for name in _FACTS)
                     table.writerow([photo.id, printable(photo.paths[0]), *facts])
+        items = export_items(library, db, space, directory, with_pictures)
     matrix.flush()
     about = {
         "encoder": source.name,
         "revision": source.revision,
         "space": space,
         "dimensions": shape[1],
+        "items": items,
     }
     (directory / "encoder.json").write_text(json.dumps(about, indent=2))
-    return len(ids)
+    return Counts(len(ids), items)
 
 
-def import_vectors(
+def import_library(
     library: Library, directory: Path, encoder: Source | None, progress: JobProgress
-) -> int:
+) -> Counts:
     """Checks everything before it stores anything. `encoder` is for a library that has none yet."""
     about, matrix = _read_export(directory)
     table = directory / "photos.csv"
-    count = sum(1 for _ in _photos_in(table))
+    photo_ids = [photo.id for photo in _photos_in(table)]
+    count = len(photo_ids)
     if count != len(matrix):
         raise LikenessError(
             f"{table} has {count:,} rows for {len(matrix):,} vectors. They must match."
@@ -89,20 +99,29 @@ def import_vectors(
         lengths = np.linalg.norm(matrix[rows[0] : rows[-1] + 1].astype(np.float32), axis=1)
         if len(bad := np.flatnonzero(~(np.isfinite(lengths) & (lengths > 0)))):
             raise LikenessError(f"Vector {rows[bad[0]]} of {directory} is zero or not a number.")
-    space = _settle_space(library, about, matrix.shape[1], encoder)
-    progress.expect(count)
+    items = check_items(directory, set(photo_ids), matrix.shape[1])
+    if items != about.get("items", items):
+        raise LikenessError(
+            f"{directory / ITEMS} has {items:,} items, and encoder.json says {about['items']}. "
+            "Copy the export again."
+        )
+    space = _matching_space(library, about, matrix.shape[1], encoder)
+    progress.expect(count + items)
     photos = _photos_in(table)
     for rows in chunks(range(count), _IMPORTED_AT_ONCE):
         batch = [next(photos) for _ in rows]
         vectors = unit(matrix[rows[0] : rows[-1] + 1].astype(np.float32))
         with library.catalog.write(bulk=True) as db:
-            store_vectors(db, space, {it.id: row for it, row in zip(batch, vectors, strict=True)})
-            add_imported_photos(db, {it.id: it.facts for it in batch})
-            add_imported_files(db, {it.id: it.path for it in batch})
+            store_vectors(
+                db, space, {photo.id: row for photo, row in zip(batch, vectors, strict=True)}
+            )
+            add_imported_photos(db, {photo.id: photo.facts for photo in batch})
+            add_imported_files(db, {photo.id: photo.path for photo in batch})
         progress.advance(len(batch))
+    import_items(library, space, directory, progress)
     while library.compress_next_segment():
         progress.advance(0)
-    return count
+    return Counts(count, items)
 
 
 def _read_export(directory: Path) -> tuple[dict[str, Any], Any]:
@@ -118,7 +137,9 @@ def _read_export(directory: Path) -> tuple[dict[str, Any], Any]:
     return about, matrix
 
 
-def _settle_space(library: Library, about: dict[str, Any], width: int, given: Source | None) -> str:
+def _matching_space(
+    library: Library, about: dict[str, Any], width: int, given: Source | None
+) -> str:
     """The library's space, if it is the export's. An empty library takes the export's encoder."""
     with library.catalog.read() as db:
         empty = state_of(db).space is None
@@ -144,21 +165,23 @@ def _settle_space(library: Library, about: dict[str, Any], width: int, given: So
         return encoder.space
 
 
-def _photos_in(table: Path) -> Iterator[_Imported]:
+def _photos_in(table: Path) -> Iterator[_PhotoRow]:
     for row in read_table(table, {"id": ["id"], "path": ["path"]}):
         if not _ID.fullmatch(photo_id := row.cells["id"].lower()):
             raise row.unusable("its id should be the SHA-256 of the photo's bytes, in hex.")
         if not row.cells["path"] or "\0" in row.cells["path"]:
             raise row.unusable("it has no path.")
         path = os.path.abspath(os.path.join(table.parent, row.cells["path"]))
-        yield _Imported(photo_id, path, _facts_in(row))
+        yield _PhotoRow(photo_id, path, _facts_in(row))
 
 
 def _facts_in(row: Row) -> Facts:
     cells = {name: row.cells.get(name, "").removeprefix("'") for name in _FACTS}
     try:
-        width, height = (int(cells[it]) if cells[it] else None for it in ("width", "height"))
-        north, east = (float(cells[it]) if cells[it] else None for it in ("latitude", "longitude"))
+        width, height = (int(cells[name]) if cells[name] else None for name in ("width", "height"))
+        north, east = (
+            float(cells[name]) if cells[name] else None for name in ("latitude", "longitude")
+        )
         duration = float(cells["duration"]) if cells["duration"] else None
     except ValueError as error:
         raise row.unusable(f"a size, position or duration is no number ({error}).") from None
@@ -166,8 +189,3 @@ def _facts_in(row: Row) -> Facts:
     precision = next((known for known in PRECISIONS if known == cells["taken_precision"]), None)
     facts = Facts(cells["format"], width or 0, height or 0, taken_at, camera, north, east)
     return replace(facts, taken_precision=precision, duration=duration)
-
-
-def _as_cell(fact: object) -> object:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    return f"'{fact}" if isinstance(fact, str) and _FORMULA.match(fact) else fact or None

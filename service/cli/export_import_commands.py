@@ -1,6 +1,6 @@
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,18 +14,24 @@ from service.cli.options import (
     open_library,
 )
 
+if TYPE_CHECKING:
+    from indexer.maintenance.export_import import Counts
+
 Place = Annotated[Path, typer.Argument(metavar="DIR", help="The export's directory.")]
 
 
 def export_vectors(
-    place: Place, as_json: JsonOption = False, directory: LibraryOption = None
+    place: Place,
+    pictures: Annotated[bool, typer.Option(help="Copy the items' pictures too.")] = True,
+    as_json: JsonOption = False,
+    directory: LibraryOption = None,
 ) -> None:
-    """Write the library's vectors as vectors.npy, photos.csv and encoder.json."""
+    """Write the library's vectors, and its items with their keys, metadata and pictures."""
     from indexer.maintenance import export_import
 
     with open_library(directory) as library:
-        count = export_import.export_vectors(library, place.expanduser())
-    print(json.dumps({"exported": count}) if as_json else f"Exported {count:,} photos.")
+        counts = export_import.export_library(library, place.expanduser(), pictures)
+    _report("exported", counts, as_json)
 
 
 def import_vectors(
@@ -35,7 +41,7 @@ def import_vectors(
     as_json: JsonOption = False,
     directory: LibraryOption = None,
 ) -> None:
-    """Add an export's photos. They are searchable, and offline until a scan finds them."""
+    """Add an export's items and photos. A folder's photos are offline until a scan finds them."""
     from indexer.maintenance import export_import
 
     with (
@@ -43,5 +49,13 @@ def import_vectors(
         job_with_progress(library, "import", "Importing") as progress,
     ):
         source = named_encoder(encoder, dimensions)
-        count = export_import.import_vectors(library, place.expanduser(), source, progress)
-    print(json.dumps({"imported": count}) if as_json else f"Imported {count:,} photos.")
+        counts = export_import.import_library(library, place.expanduser(), source, progress)
+    _report("imported", counts, as_json)
+
+
+def _report(verb: str, counts: "Counts", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({verb: counts.photos} | ({"items": counts.items} if counts.items else {})))
+    else:
+        items = f" and {counts.items:,} items" if counts.items else ""
+        print(f"{verb.capitalize()} {counts.photos:,} photos{items}.")

@@ -20,10 +20,10 @@ def test_imported_photos_are_searchable_and_offline_until_found(export, client, 
         assert answer(library, "import", export) == {"imported": 8}
     with serving(library) as imported:
         expected, found = (
-            it.get("/v1/search?q=a cat").json()["results"] for it in (client, imported)
+            server.get("/v1/search?q=a cat").json()["results"] for server in (client, imported)
         )
-        assert [(it["path"], it["width"], it["online"]) for it in found] == [
-            (it["path"], it["width"], False) for it in expected
+        assert [(result["path"], result["width"], result["online"]) for result in found] == [
+            (result["path"], result["width"], False) for result in expected
         ]
         assert imported.get(f"/v1/photos/{found[0]['id']}/file").status_code == 404
         report = answer(library, "index", shutil.copytree(album, tmp_path / "moved"))
