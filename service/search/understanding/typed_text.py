@@ -140,8 +140,6 @@ class TypedText:
             while self._dangles(position := position - 1) and position not in gone:
                 gone.add(position)
         kept = [position for position in range(len(self)) if position not in gone]
-        while kept and self._dangles(kept[-1]):
-            kept.pop()
         while kept and self._dangles(kept[0]) and self.word(kept[0]) not in lexicon.ARTICLES:
             kept.pop(0)
         return " ".join(self.text[self.tokens[n].start : self.tokens[n].end] for n in kept)
