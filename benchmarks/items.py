@@ -21,6 +21,7 @@ from indexer.library import Library
 from service.settings import Settings
 from tests.support.running import answer, finished, serving, wait_until_idle
 
+TENANTS = 1000
 CONDITIONS = ["half:1", "tenth:3", "shop:7", "rare:42", "shop=1|2|3", "price<10", "price<500"]
 
 
@@ -45,10 +46,10 @@ def batching(files: list[Path], scratch: str) -> float:
         return time.perf_counter() - start
 
 
-def shop_library() -> Path:
-    if not (directory := WORK / "shop-100000").exists():
-        if not (imported := WORK / "library-100000").exists():
-            answer(imported, "import", generated_export(100_000))
+def shop_library(count: int = 100_000) -> Path:
+    if not (directory := WORK / f"shop-{count}").exists():
+        if not (imported := WORK / f"library-{count}").exists():
+            answer(imported, "import", generated_export(count))
         with Library(shutil.copytree(imported, directory), Settings().cache) as library:
             with library.catalog.read() as db:
                 paths = list(enumerate(all_photo_paths(db)))
@@ -59,7 +60,7 @@ def shop_library() -> Path:
 
 
 def _metadata(n: int) -> dict[str, int]:
-    fields = {"half": 2, "tenth": 10, "shop": 100, "price": 997, "rare": 9973}
+    fields = {"half": 2, "tenth": 10, "shop": 100, "tenant": TENANTS, "price": 997, "rare": 9973}
     return {field: n % values for field, values in fields.items()} | {"product": n // 4}
 
 

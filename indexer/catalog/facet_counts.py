@@ -18,7 +18,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, sele
 
 from indexer.catalog.conditions import Metadata, field_in, group_of, values_of
 from indexer.catalog.database import state_of
-from indexer.catalog.filters import Filter
+from indexer.catalog.filters import Filter, clauses_of
 from indexer.catalog.schema import entries, hidden, items, library, photos
 from indexer.catalog.selection import Selection
 
@@ -61,10 +61,14 @@ class FacetCounter:
         selection: Selection,
         fields: Sequence[str] = (),
         group_by: str | None = None,
-        vector_keys: Ids | None = None,
+        photo_ids: Iterable[str] | None = None,
     ) -> Counts:
-        """With `vector_keys`, only among the photos that have those vectors."""
+        """With `photo_ids`, only among those photos."""
         state, last_entry = state_of(db), db.scalar(select(library.c.last_entry)) or 0
+        among = None
+        if photo_ids is not None:
+            (clause,) = clauses_of(db, Filter(photo_ids=frozenset(photo_ids)))
+            among = _ids_of(db, clause.source)
         with self._lock:
             if state.space != self._space:  # Photos have other vectors now.
                 self._space, self._photos = state.space, _PhotoColumns()
@@ -73,9 +77,7 @@ class FacetCounter:
             self._photos.catch_up(db, last_entry)
             keys = self._photos.keys
             passes = np.zeros(len(keys), bool)
-            passes[ids] = True
-            if vector_keys is not None:
-                passes &= np.isin(keys, vector_keys, kind="table")
+            passes[ids if among is None else among[np.isin(among, ids)]] = True
             names = [(field, False) for field in fields] + ([(group_by, True)] if group_by else [])
             columns = self._field_columns(db, names, last_entry)
             photo_count = _count_distinct(keys[passes])

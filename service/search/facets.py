@@ -6,9 +6,14 @@ from pydantic import BaseModel, Field
 
 from indexer.catalog.facet_counts import FacetCounter
 from indexer.catalog.scope import WHOLE_LIBRARY, Scope
+from indexer.errors import LikenessError
 from indexer.library import Library
-from service.search.requests import Filters
+from service.schemas import LONGEST_TEXT, Sentence
+from service.search.query_vectors import Query
+from service.search.rankings import rank
+from service.search.requests import Filters, SentenceListing, Term
 from service.search.scoping import selection_for
+from service.search.searches import queries_for
 from service.search.unknown_fields import explain_empty, explain_uncounted
 
 MOST_VALUES = 500
@@ -21,6 +26,11 @@ class FacetRequest(Filters):
         [], max_length=16, description="A field of the items' metadata to count by; repeat it."
     )
     group_by: FieldName | None = Field(None, description="As in the search, for `total`.")
+    q: Sentence | None = Field(None, description="It narrows with `only_matches` or `min_score`.")
+    only_matches: bool = False
+    min_score: float | None = Field(None, ge=-1, le=1)
+    plain: bool = False
+    literal: list[Annotated[str, Field(max_length=LONGEST_TEXT)]] = Field([], max_length=32)
 
 
 class Facet(BaseModel):
@@ -48,9 +58,13 @@ class Facets(BaseModel):
 def facets_of(
     library: Library, counter: FacetCounter, request: FacetRequest, scope: Scope = WHOLE_LIBRARY
 ) -> Facets:
+    query = _query_of(library, request, scope)
     with library.catalog.read() as db:
-        selection = selection_for(db, request, scope)
-        counts = counter.count(db, selection, request.field, request.group_by)
+        selection, photo_ids = selection_for(db, request, scope), None
+        if query is not None:
+            ranking = rank(library, db, query, selection, request.only_matches, request.min_score)
+            photo_ids = [photo.photo_id for photo in ranking.photos]
+        counts = counter.count(db, selection, request.field, request.group_by, photo_ids)
         uncounted = [field for field, values in counts.fields.items() if not values]
         warnings = [] if counts.results else explain_empty(db, request, scope)
         warnings += explain_uncounted(db, selection.scope, uncounted)
@@ -70,3 +84,13 @@ def facets_of(
         formats=formats,
         warnings=warnings,
     )
+
+
+def _query_of(library: Library, request: FacetRequest, scope: Scope) -> Query | None:
+    """None if the search has no end: it then ranks every photo that passes the filters."""
+    if request.q is None and request.min_score is not None:
+        raise LikenessError("min_score needs a sentence in q: without it nothing is scored.")
+    if request.q is None or not (request.only_matches or request.min_score is not None):
+        return None
+    listing = SentenceListing(**request.model_dump(exclude={"field", "q"}, exclude_unset=True))
+    return queries_for(library, [([Term(text=request.q)], listing)], scope)[0]

@@ -47,14 +47,14 @@ def test_counts_follow_the_catalog_through_changes(library):
             set_hidden(db, name(source.randrange(count)), source.random() < 0.6)
         for where in WHERE:
             wanted = Filter(Scope(conditions=parse_where(where)), words=source.choice([None, "k"]))
-            keys = source.choice([None, np.array(source.sample(range(1, count + 1), 4))])
+            some = source.choice([None, list(map(name, source.sample(range(count), 4)))])
             with library.catalog.read() as db:
                 selection = Selection(db, wanted)
                 selection.few = source.choice([0, 1000])
-                counts = counter.count(db, selection, ["size", "tags"], None, keys)
-                grouped = counter.count(db, selection, [], "size", keys)
-                ids = selection.among(list(range(count + 1)) if keys is None else keys.tolist())
-                check(counts, grouped.results, list(selection.photos(list(ids.values())).values()))
+                counts = counter.count(db, selection, ["size", "tags"], None, some)
+                grouped = counter.count(db, selection, [], "size", some)
+                photos = selection.photos(some or list(map(name, range(count))))
+                check(counts, grouped.results, list(photos.values()))
 
 
 def check(counts, groups, photos):

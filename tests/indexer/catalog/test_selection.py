@@ -3,6 +3,7 @@
 import math
 import random
 import re
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import cache
 
@@ -10,19 +11,22 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy import select, update
 
 from indexer.catalog.conditions import OneOf
+from indexer.catalog.files import FileRecord, store_files
 from indexer.catalog.filters import Filter
 from indexer.catalog.hidden import set_hidden
 from indexer.catalog.items import change_items
 from indexer.catalog.photos import Item
+from indexer.catalog.schema import entries, files
 from indexer.catalog.scope import Scope
 from indexer.catalog.selection import Selection
 from indexer.catalog.terms import words_in
 from indexer.library import Library
 from indexer.media.embedded_facts import Facts
 from service.search.where import parse_where
-from tests.support.synthetic_photos import SPACE, add_photos, name
+from tests.support.synthetic_photos import PLAIN, SPACE, add_photos, name
 
 COUNT = 200
 SPOTS = {"Portugal": (38.71, -9.14), "Japan": (35.68, 139.76), None: (None, None)}
@@ -197,3 +201,37 @@ def test_no_text_is_taken_for_the_databases_own_syntax(filled, words, value):
     )
     with filled.catalog.read() as db:
         assert list(Selection(db, wanted).by_date()) == []
+
+
+def test_changing_one_of_a_pictures_many_items_rewrites_one_entry(library):
+    add_photos(library, np.ones((1, 2), np.float32))
+    with library.catalog.write() as db:
+        change_items(db, [Item(f"sku-{n:04}", "/0", {"n": n}) for n in range(1000)])
+        before = set(db.scalars(select(entries.c.id)))
+        change_items(db, [Item("sku-0500", "/0", {"n": -1})], gone=["sku-0000"])
+        after = set(db.scalars(select(entries.c.id)))
+        (photo,) = Selection(db, Filter()).photos([name(0)], most_items=3).values()
+        patched = Selection(db, as_filter({"where": ["n<0"]})).photos([name(0)], most_items=3)
+    assert (len(before - after), len(after - before)) == (2, 1)
+    assert [item.key for item in photo.items] == ["sku-0001", "sku-0002", "sku-0003"]
+    assert (photo.unlisted_items, [item.key for item in patched[name(0)].items]) == (
+        996,
+        ["sku-0500"],
+    )
+
+
+def test_a_photo_whose_files_disagree_is_listed_once_at_the_date_that_it_shows(library):
+    add_photos(
+        library,
+        np.ones((3, 2), np.float32),
+        path=lambda n: f"/a/{n}",
+        facts=lambda n: replace(PLAIN, taken_at=datetime(2010 + n, 1, 1)),
+    )
+    corrected = {"xmp": {"taken_at": "1999-01-01T00:00:00"}}
+    with library.catalog.write() as db:
+        db.execute(update(files).values(stamp="seen"))
+        store_files(db, [FileRecord("/b/2", "seen", name(2), hints=corrected)])
+        for asked, expected in (({}, [1, 0, 2]), ({"folder": "/a"}, [2, 1, 0])):
+            selection = Selection(db, as_filter(asked))
+            assert list(selection.by_date()) == list(map(name, expected))
+            assert list(selection.by_date(oldest_first=True)) == list(map(name, expected[::-1]))

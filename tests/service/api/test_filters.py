@@ -2,6 +2,7 @@
 
 import base64
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -56,7 +57,7 @@ def results(client, **asked):
 
 
 def stems(found):
-    return [Path(it["path"]).stem.partition("_")[0] for it in found]
+    return [Path(result["path"]).stem.partition("_")[0] for result in found]
 
 
 @pytest.mark.parametrize(
@@ -83,15 +84,17 @@ def stems(found):
 def test_a_filter_lists_newest_first_and_leaves_a_ranking_as_it_is(trips, filters, expected):
     listed = results(trips, **filters)
     assert stems(listed) == expected
-    whole = [(it["id"], it["score"]) for it in results(trips, q="a cat")]
-    found = [(it["id"], it["score"]) for it in results(trips, q="a cat", **filters)]
-    assert found == [it for it in whole if it[0] in {one["id"] for one in listed}]
+    whole = [(result["id"], result["score"]) for result in results(trips, q="a cat")]
+    found = [(result["id"], result["score"]) for result in results(trips, q="a cat", **filters)]
+    assert found == [pair for pair in whole if pair[0] in {one["id"] for one in listed}]
 
 
 def test_with_no_query_pages_line_up_and_undated_photos_come_last(trips):
     whole = results(trips)
     assert (stems(whole)[:3], len(whole), whole[0]["score"]) == (["IMG", "cup", "cat"], 5, None)
-    assert [it for offset in (0, 2, 4, 6) for it in results(trips, k=2, offset=offset)] == whole
+    assert [
+        result for offset in (0, 2, 4, 6) for result in results(trips, k=2, offset=offset)
+    ] == whole
     assert (whole[2]["place"].endswith("Lisbon, Portugal"), whole[2]["words"]) == (
         True,
         ["Tom at the café"],
@@ -107,7 +110,7 @@ def test_a_folder_shows_only_its_own_paths_in_every_kind_of_search(trips):
         trips.post("/v1/search/image", params=asked, files=upload),
         trips.get(f"/v1/photos/{grey['id']}/similar", params=asked),
     ):
-        assert [it["paths"] for it in response.json()["results"]] == [
+        assert [result["paths"] for result in response.json()["results"]] == [
             [str(cat)],
             [str(cat.with_stem("cup"))],
         ]
@@ -118,9 +121,9 @@ def test_a_folder_shows_only_its_own_paths_in_every_kind_of_search(trips):
 def test_each_facet_works_as_its_filter(trips):
     facets = trips.get("/v1/facets").json()
     assert facets["places"][0] == {"name": "Portugal", "photos": 2}
-    for kind, values in facets.items():
-        for it in values:
-            assert len(results(trips, **{kind[:-1]: it["name"]})) == it["photos"]
+    for kind in ("cameras", "places", "formats"):
+        for facet in facets[kind]:
+            assert len(results(trips, **{kind[:-1]: facet["name"]})) == facet["photos"]
 
 
 def test_the_command_line_has_the_same_filters(trips):
@@ -158,7 +161,10 @@ def test_a_batch_answers_as_its_searches_would_one_by_one(client):
 def test_only_matches_ends_where_the_matches_do(client):
     for name in ("astronaut", "coffee", "rocket", "coins"):
         assert stems(results(client, q=CAPTIONS[name], only_matches=True)) == [name]
-        assert [it["match"] for it in results(client, q=CAPTIONS[name], k=2)] == [True, False]
+        assert [result["match"] for result in results(client, q=CAPTIONS[name], k=2)] == [
+            True,
+            False,
+        ]
     for text in ("a giraffe", "ein Teller Spaghetti", "two children building a snowman"):
         assert results(client, q=text, only_matches=True) == []
 
@@ -194,3 +200,25 @@ def test_an_encoder_with_no_calibration_says_so(quick, album):
 def test_a_bad_filter_or_term_is_explained(client, asked, detail):
     response = client.post("/v1/search", json=asked)
     assert (response.status_code, detail in response.json()["detail"]) == (422, True), response.text
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {},
+        {"q": "a cat"},
+        {"q": "a cat", "only_matches": True},
+        {"q": "a cat in Portugal", "only_matches": True},
+        {"q": "a giraffe", "only_matches": True},
+        {"q": "a cat", "min_score": 0.03, "plain": True},
+        {"q": "a cat", "min_score": 0.03, "shape": "landscape"},
+        {"taken_from": "2019", "taken_to": "2019-12"},
+    ],
+)
+def test_facets_count_the_results_of_the_same_search(trips, asked):
+    found = results(trips, k=1000, **asked)
+    facets = trips.get("/v1/facets", params=asked).raise_for_status().json()
+    cameras = Counter(result["camera"] for result in found if result["camera"])
+    assert facets["total"] == len(found)
+    assert {facet["name"]: facet["photos"] for facet in facets["cameras"]} == cameras
+    assert all(result["score"] >= 0.03 for result in found if "min_score" in asked)

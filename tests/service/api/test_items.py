@@ -36,7 +36,7 @@ def shop(server):
     for key in keys(server):
         assert server.delete(f"/v1/items/{key}").status_code == 204
     assert server.get("/v1/status").json()["photos"] == 0
-    assert [it for it in server.library.glob("items/**/*") if it.is_file()] == []
+    assert [path for path in server.library.glob("items/**/*") if path.is_file()] == []
 
 
 def put(client, key, picture, query=None, **metadata):
@@ -54,7 +54,7 @@ def results(client, **asked):
 
 
 def keys(client, **asked):
-    return sorted(item["key"] for it in results(client, **asked) for item in it["items"])
+    return sorted(item["key"] for result in results(client, **asked) for item in result["items"])
 
 
 def test_an_item_is_searchable_at_once_and_can_be_replaced_patched_and_deleted(shop):
@@ -90,7 +90,7 @@ def test_tenants_who_share_a_picture_never_see_each_other(shop):
         shop.post("/v1/search", json={"terms": [{"text": "a cup"}], "where": ["tenant:a"]}),
     ):
         (found,) = response.json()["results"]
-        assert ([it["key"] for it in found["items"]], len(found["paths"])) == (["a1"], 1)
+        assert ([result["key"] for result in found["items"]], len(found["paths"])) == (["a1"], 1)
         assert ("secret" in response.text, "their name" in response.text) == (False, False)
     assert keys(shop, words="secret") == ["b1"]
     assert keys(shop, words="secret", **ours) == keys(shop, where=["tenant:a", "price<9"]) == []
@@ -130,12 +130,12 @@ def test_group_by_gives_each_products_best_picture_and_pages_line_up(shop):
     def grouped(**page):
         asked = {"group_by": "product", **page}
         found = shop.post("/v1/search/image", params=asked, files={"file": CAT}).json()["results"]
-        return [[item["key"] for item in it["items"]] for it in found]
+        return [[item["key"] for item in result["items"]] for result in found]
 
     assert (grouped()[0], sorted(grouped())) == (["1"], [["1"], ["3"], ["4"]])
-    assert [it for offset in range(4) for it in grouped(k=1, offset=offset)] == grouped()
+    assert [result for offset in range(4) for result in grouped(k=1, offset=offset)] == grouped()
     like = shop.post("/v1/search", json={"terms": [{"item": "2"}]}).json()["results"]
-    assert sorted(it["items"][0]["key"] for it in like) == ["1", "4"]
+    assert sorted(result["items"][0]["key"] for result in like) == ["1", "4"]
 
 
 def test_evaluations_accept_keys(shop, tmp_path):
@@ -149,9 +149,9 @@ def test_evaluations_accept_keys(shop, tmp_path):
 def test_a_batch_is_a_job_with_a_result_for_each_key(shop):
     put(shop, "bad", ROCKET, kept=True)
     listed = [{"key": "a", "metadata": {"n": 1}}, {"key": "bad"}, {"key": "c", "file": "cat.jpg"}]
-    files = [("files", it) for it in (("cat.jpg", CAT), ("x.jpg", b"text"), ("cup.jpg", CUP))]
+    files = [("files", file) for file in (("cat.jpg", CAT), ("x.jpg", b"text"), ("cup.jpg", CUP))]
     job = finished(shop, shop.post("/v1/items", files=files, data={"items": json.dumps(listed)}))
-    assert [it["state"] for it in job["items"]] == ["done", "failed", "done"]
+    assert [item["state"] for item in job["items"]] == ["done", "failed", "done"]
     assert job["items"][0]["id"] == job["items"][2]["id"] == shop.get("/v1/items/c").json()["id"]
     assert "not a picture" in job["items"][1]["reason"]
     assert (keys(shop, where="n:1"), keys(shop, where="kept:true")) == (["a"], ["bad"])
@@ -205,7 +205,9 @@ def test_only_a_thumbnail_is_kept_yet_outlives_the_cache_a_move_and_an_encoder(
         url = f"/v1/photos/{put(client, 'a', CUP, {'keep_original': False})['id']}"
         put(client, "b", CAT)
         thumbnail = client.get(f"{url}/thumbnail").content
-    assert not [it for it in quick.directory.rglob("*") if it.is_file() and it.read_bytes() == CUP]
+    assert not [
+        path for path in quick.directory.rglob("*") if path.is_file() and path.read_bytes() == CUP
+    ]
     moved = shutil.copytree(quick.directory, tmp_path / "moved", ignore=lambda *_: ["cache"])
     shutil.rmtree(quick.directory / "items")
     assert answer(moved, "check")["problems"] == []
@@ -233,7 +235,7 @@ def test_after_kills_during_writes_every_acknowledged_item_is_there(quick):
             eventually(lambda before=before: len(acknowledged) > before)
             time.sleep(pause - 1)
             client.server.kill()
-        assert [it.result() for it in writers] == [None] * 8
+        assert [writer.result() for writer in writers] == [None] * 8
     with serving(quick.directory) as client:
         for number, picture in acknowledged.items():
             (found,) = results(client, q="a cat", where=f"number:{number}")

@@ -31,8 +31,12 @@ def test_a_result_leads_to_the_photos_facts_file_and_thumbnail(client, album):
 
 def test_pages_line_up(client):
     whole = search(client, "a cat", k=1000)
-    assert [it["score"] for it in whole] == sorted((it["score"] for it in whole), reverse=True)
-    assert [it for n in (0, 3, 6, 9) for it in search(client, "a cat", k=3, offset=n)] == whole
+    assert [result["score"] for result in whole] == sorted(
+        (result["score"] for result in whole), reverse=True
+    )
+    assert [
+        result for n in (0, 3, 6, 9) for result in search(client, "a cat", k=3, offset=n)
+    ] == whole
 
 
 def test_a_picture_finds_its_original(client, tmp_path):
@@ -46,7 +50,7 @@ def test_similar_photos_are_a_picture_search_without_the_photo(client, album):
     itself, *others = client.post("/v1/search/image", files=upload).json()["results"]
     similar = client.get(f"/v1/photos/{itself['id']}/similar?k=3").json()["results"]
     assert itself["score"] == pytest.approx(1, abs=1e-3)
-    assert [it["id"] for it in similar] == [it["id"] for it in others[:3]]
+    assert [result["id"] for result in similar] == [result["id"] for result in others[:3]]
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,8 @@ def test_it_answers_while_indexing_and_sees_another_indexers_photos(tmp_path, fo
 
 def test_it_listens_on_loopback_and_loads_no_torch(client):
     server = psutil.Process(client.server.pid)
-    assert {it.laddr.ip for it in server.net_connections()} == {"127.0.0.1"}
-    assert not [it.path for it in server.memory_maps() if "libtorch" in it.path]
+    assert {connection.laddr.ip for connection in server.net_connections()} == {"127.0.0.1"}
+    assert not [mapping.path for mapping in server.memory_maps() if "libtorch" in mapping.path]
 
 
 def test_health_and_search_say_when_the_model_is_not_ready(library):
