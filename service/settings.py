@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     thumbnail_url_seconds: int = Field(3600, ge=1, le=366 * 86400)
     stall_seconds: float = Field(30, gt=0)
     workers: int | None = Field(None, ge=1, le=1024)
+    text: bool | None = None
     watch: bool = True
     rescan_minutes: float = Field(60, ge=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"

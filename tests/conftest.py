@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -9,6 +10,8 @@ from service.settings import Settings
 from tests.support.postgresql import running_postgresql
 from tests.support.running import ROOT, index, serving, use_encoder, wait_until_idle
 from tests.support.samples import CAPTIONS, save
+
+os.environ["LIKENESS_TEXT"] = "false"  # The tests of text in pictures ask for it with --text.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

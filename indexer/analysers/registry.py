@@ -5,8 +5,10 @@ from typing import Any
 from indexer.analysers.duplicates.analyser import DuplicatesAnalyser
 from indexer.analysers.facts import FactsAnalyser
 from indexer.analysers.protocol import Analyser
+from indexer.analysers.text.text_analyser import TextAnalyser
 
 ANALYSERS: list[Analyser[Any]] = [
     FactsAnalyser(),
     DuplicatesAnalyser(),
+    TextAnalyser(),
 ]

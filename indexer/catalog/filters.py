@@ -208,10 +208,24 @@ def _is_held(db: Connection, scope: Scope, phrases: list[Phrase]) -> bool:
 
 
 def _full_text(db: Connection, choices: Sequence[Sequence[Phrase]]) -> Clause:
-    """Terms hold only letters, digits and one sign, so none needs escaping."""
-
     def holds(phrase: Phrase) -> ColumnElement[bool]:
         return entries.c.terms.like(f"% {' '.join(phrase)} %".replace("* ", ""))
+
+    test = and_(*(or_(*map(holds, choice)) for choice in choices))
+    matches = index_match(db, choices, _FTS5.c.entry_terms)
+    if is_postgresql(db):
+        return Clause(test, select(entries.c.id).where(matches).correlate(None))
+    return Clause(test, select(_FTS5.c.rowid).where(matches))
+
+
+def index_match(
+    db: Connection, choices: Sequence[Sequence[Sequence[str]]], fts5: ColumnElement[Any]
+) -> ColumnElement[bool]:
+    """That a row has, for each choice, all terms of one of its phrases, in any order.
+
+    It tests the column `terms` in PostgreSQL, and `fts5` in SQLite. Terms hold only letters, digits
+    and one sign, so none needs escaping.
+    """
 
     def query(quote: str, prefix: str, both: str, either: str) -> str:
         def spelt(term: str) -> str:
@@ -222,9 +236,6 @@ def _full_text(db: Connection, choices: Sequence[Sequence[Phrase]]) -> Clause:
         )
         return both.join(f"({group})" for group in groups)
 
-    test = and_(*(or_(*map(holds, choice)) for choice in choices))
     if is_postgresql(db):
-        matches = _TSVECTOR.bool_op("@@")(cast(literal(query("'", ":*", " & ", " | ")), _TsQuery()))
-        return Clause(test, select(entries.c.id).where(matches).correlate(None))
-    found = _FTS5.c.entry_terms.match(query('"', "*", " AND ", " OR "))
-    return Clause(test, select(_FTS5.c.rowid).where(found))
+        return _TSVECTOR.bool_op("@@")(cast(literal(query("'", ":*", " & ", " | ")), _TsQuery()))
+    return fts5.match(query('"', "*", " AND ", " OR "))

@@ -72,6 +72,7 @@ library = Table(
     Column("database_id", Text),  # Of PostgreSQL, to tell a restored dump from the original.
     Column("last_entry", BigInteger),  # An entry's id is never given out twice.
     Column("signing_key", Text),  # For thumbnails' URLs.
+    Column("reads_text", Boolean),  # In pictures. Null until `index` or `serve` has chosen.
 )
 
 folders = Table(
@@ -295,6 +296,16 @@ parts = Table(
     Column("texts", JSON(none_as_null=True)),
     Column("scales", LargeBinary),
     Column("vectors", LargeBinary),
+)
+
+# The text in a picture as `catalog/text_index.py` searches it. `terms` has a full-text index.
+picture_texts = Table(
+    "picture_texts",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("photo_id", String(64), nullable=False, unique=True),
+    Column("words", Text, nullable=False),
+    Column("terms", Text, nullable=False),
 )
 
 # The cosine that another photo would need to become one of this photo's candidates.

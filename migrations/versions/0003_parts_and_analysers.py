@@ -23,6 +23,7 @@ def upgrade() -> None:
     for table, old, new in _RENAMED:
         op.execute(f"ALTER TABLE {table} RENAME COLUMN {old} TO {new}")
     _add_analysers()
+    _add_picture_texts()
     _extend_jobs()
     _add_pending_items()
     _add_facts()
@@ -65,6 +66,36 @@ def _add_analysers() -> None:
         "(first_id = photo_id AND second_id = other_id) OR "
         "(first_id = other_id AND second_id = photo_id))"
     )
+
+
+_TEXT_INDEX = {
+    "postgresql": [
+        "CREATE INDEX picture_text_terms ON picture_texts "
+        "USING gin (array_to_tsvector(string_to_array(btrim(terms), ' ')))"
+    ],
+    "sqlite": [
+        "CREATE VIRTUAL TABLE picture_text_terms USING fts5(terms, content=picture_texts, "
+        "content_rowid=id, tokenize=ascii, detail=none, columnsize=0)",
+        "CREATE TRIGGER picture_text_added AFTER INSERT ON picture_texts BEGIN "
+        "INSERT INTO picture_text_terms (rowid, terms) VALUES (new.id, new.terms); END",
+        "CREATE TRIGGER picture_text_removed AFTER DELETE ON picture_texts BEGIN "
+        "INSERT INTO picture_text_terms (picture_text_terms, rowid, terms) "
+        "VALUES ('delete', old.id, old.terms); END",
+    ],
+}
+
+
+def _add_picture_texts() -> None:
+    op.add_column("library", sa.Column("reads_text", sa.Boolean()))
+    op.create_table(
+        "picture_texts",
+        sa.Column("id", sa.Integer(), primary_key=True, autoincrement=False),
+        sa.Column("photo_id", sa.String(length=64), nullable=False, unique=True),
+        sa.Column("words", sa.Text(), nullable=False),
+        sa.Column("terms", sa.Text(), nullable=False),
+    )
+    for statement in _TEXT_INDEX[op.get_context().dialect.name]:
+        op.execute(statement)
 
 
 _JOBS = sa.table(

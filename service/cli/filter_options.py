@@ -19,6 +19,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "shape": (str, "SHAPE", "landscape, portrait, square or panorama."),
     "format": (str, "TYPE", "JPEG, HEIC, RAW, PNG and so on."),
     "words": (str, "WORDS", "In names, captions, keywords or metadata."),
+    "text": (str, "WORDS", "That the picture shows."),
     "where": (list[str], "CONDITION", "FIELD:VALUE, 'FIELD=A|B' or 'FIELD<=N'; repeat it."),
 }
 

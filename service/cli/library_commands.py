@@ -16,6 +16,7 @@ from service.cli.options import (
     Folders,
     JsonOption,
     LibraryOption,
+    TextOption,
     WorkersOption,
     named_encoder,
     open_library,
@@ -35,9 +36,11 @@ def serve(
         float | None, typer.Option(help="Between rescans; 0 for none. Default: 60.")
     ] = None,
     exclude: ExcludeOption = None,
+    text: TextOption = None,
     directory: LibraryOption = None,
 ) -> None:
     """Serve the page and the API, while indexing and watching these folders and the known ones."""
+    from indexer.analysers.text.text_analyser import choose_text_reading
     from indexer.ingest.watched_folders import add_folders, set_excludes
     from indexer.jobs.leases import request_job
     from service.api import server
@@ -51,10 +54,12 @@ def serve(
         port=port,
         watch=watch,
         rescan_minutes=rescan_minutes,
+        text=text,
     )
     with settings.open_library() as library:
         add_folders(library, folders or [])
         set_excludes(library, exclude or [], [])
+        choose_text_reading(library, settings.text)
         request_job(library.catalog, "scan", {"roots": []})
         server.serve(library, settings)
 
@@ -75,10 +80,12 @@ def index(
     include: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Take back an earlier --exclude.")
     ] = None,
+    text: TextOption = None,
     as_json: JsonOption = False,
     directory: LibraryOption = None,
 ) -> None:
     """Add folders and bring them up to date. With none, all that the library has."""
+    from indexer.analysers.text.text_analyser import choose_text_reading
     from indexer.ingest.items.manifests import read_manifest
     from indexer.ingest.scan_report import summary_of
     from indexer.jobs.index_run import IndexRequest, run_index
@@ -91,6 +98,7 @@ def index(
     with open_library(directory, workers=workers, scheduler=scheduler) as library:
         source = named_encoder(encoder, dimensions)
         request = IndexRequest(folders or [], listed, source, exclude or [], include or [])
+        choose_text_reading(library, settings_with(text=text).text)
         report = run_index(library, request, progress_bar)
     summary = plain(summary_of(report, time.monotonic() - start))
     print(json.dumps(asdict(report)) if as_json else summary)

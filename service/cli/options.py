@@ -38,6 +38,9 @@ ExcludeOption = Annotated[
     list[str] | None,
     typer.Option(metavar="PATTERN", help="Skip names or paths like this from now on; repeat it."),
 ]
+TextOption = Annotated[
+    bool | None, typer.Option(help="Read the text in pictures, from now on. Default: on.")
+]
 Folders = Annotated[
     list[Path] | None,
     typer.Argument(metavar="[FOLDER]...", help="Folders of photos. They are only ever read."),

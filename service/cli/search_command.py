@@ -21,8 +21,8 @@ _PUSH = -0.5
 @with_filters
 def search(
     filters: dict[str, Any],
-    text: Annotated[
-        str | None, Argument(help="What the photo shows; and when, where or who.")
+    sentence: Annotated[
+        str | None, Argument(metavar="[TEXT]", help="What the photo shows; and when, where or who.")
     ] = None,
     like: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A picture to match; repeat it.")
@@ -72,7 +72,7 @@ def search(
     from service.search.searches import search_by_mix
 
     asked = TextSearch(
-        q=text,
+        q=sentence,
         plain=plain,
         literal=literal or [],
         k=k,
@@ -83,7 +83,7 @@ def search(
         group_by=group_by,
         **filters,
     )
-    terms = _terms(text, like or [], [*(unlike or []), *(without or [])], term or [])
+    terms = _terms(sentence, like or [], [*(unlike or []), *(without or [])], term or [])
     with open_library(directory) as library, ThreadPoolExecutor(1) as meanwhile:
         if terms:
             library.encoder()  # Its weights load on first use, and leave the interpreter free.

@@ -49,7 +49,8 @@ def choose_pool(
     with library.catalog.read() as db:
         wanted = selection_for(db, filters).wanted
         if among == "labelled":
-            wanted = replace(wanted, photo_ids=labelled)
+            allowed = labelled if wanted.photo_ids is None else labelled & wanted.photo_ids
+            wanted = replace(wanted, photo_ids=allowed)
         selection = Selection(db, wanted)
         excluded = frozenset(selection.photos(list(seen)))
         rankable = selection.photos(list(labelled - excluded)).keys()

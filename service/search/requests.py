@@ -102,6 +102,7 @@ class Filters(Question):
         None,
         description="In names, captions, keywords or metadata. `ann*` is a prefix.",
     )
+    text: Words | None = Field(None, description="Words that the picture shows.")
     where: Conditions = Field([])
 
     @model_validator(mode="after")
@@ -113,7 +114,7 @@ class Filters(Question):
         return self
 
     def as_filter(self, scope: Scope) -> Filter:
-        """`scope` has `folder` and `where` already: see `selection_for`."""
+        """`scope` has `folder` and `where` already. `selection_for` applies those, and `text`."""
         return Filter(
             scope,
             taken_from=self.taken_from,

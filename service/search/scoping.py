@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -14,6 +15,7 @@ from indexer.catalog.selection import Selection
 from indexer.errors import NotFoundError
 from indexer.library import Library
 from service.search.requests import Filters
+from service.search.text_matching import photos_showing
 from service.search.where import parse_where
 
 # A filter on anything else would tell a token what it may not see. A new one starts out refused.
@@ -27,9 +29,12 @@ def selection_for(db: Connection, filters: Filters, scope: Scope = WHOLE_LIBRARY
         if given and name not in _OPEN_TO_TOKENS and name != "radius_km":
             raise OutOfScopeError(
                 f"This token cannot use `{name}`, since it may not see the owner's paths, dates, "
-                "places or cameras. It can filter by where, words and shape."
+                "places, cameras or text. It can filter by where, words and shape."
             )
-    return Selection(db, filters.as_filter(narrowed(db, scope, filters.folder, filters.where)))
+    wanted = filters.as_filter(narrowed(db, scope, filters.folder, filters.where))
+    if filters.text:
+        wanted = replace(wanted, photo_ids=photos_showing(db, filters.text))
+    return Selection(db, wanted)
 
 
 def narrowed(db: Connection, scope: Scope, folder: str | None, where: Sequence[str]) -> Scope:

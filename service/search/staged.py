@@ -23,6 +23,7 @@ from service.search.cutoff import match_threshold
 from service.search.exclusions import Exclusions
 from service.search.fusion import Ranked
 from service.search.query_vectors import Query, refiner_for
+from service.search.text_ranking import TextRanking
 from service.search.understanding.interpretation import Interpretation
 
 # A photo that fits the facts needs less from its picture. Tuned by benchmarks/understanding.py.
@@ -50,6 +51,7 @@ class StagedSearch:
         self._scan = library.index(query.space).scan(db, query.vector)
         self._refiner = refiner_for(db, query)
         self._retrieved: dict[tuple[Filter, float | None], Iterator[Ranked]] = {}
+        self._text = TextRanking(db, lambda among: self._by_picture(among, min_score))
 
     @cached_property
     def knows_matches(self) -> bool:
@@ -79,7 +81,13 @@ class StagedSearch:
         if self._query.excluded:
             exclusions = Exclusions(self._db, self._query.excluded, self._threshold is not None)
             matching = exclusions.apply(matching, spoilt)
+        # What was taken for a fact or an exclusion may be a picture's text, as in `no parking`.
+        quoted = self._text.showing(self._selection, self._meaning.typed)
+        if any(guess.negated for guess in self._meaning.guesses):
+            yield from _marked(quoted, matched, None)
         yield from _marked(matching, matched, fit)
+        if self._meaning.typed != self._meaning.sentence or has_facts:
+            yield from _marked(quoted, matched, unfit)
         yield from _marked(iter(spoilt), unmatched, fit)
         rest = _marked(others, unmatched, fit)
         if has_facts:
@@ -113,7 +121,7 @@ class StagedSearch:
         )
 
     def _halves(self, selection: Selection, least: float) -> _Halves:
-        """A photo matches by its picture, or by having all of the words in writing."""
+        """A photo matches by its picture, or by having all of the words in writing or in view."""
         matching, others = fusion.split(self._by_picture(selection, self._min_score), least)
         words = self._meaning.words
         if len(words) > 1 and word_ranking.gain(sum(map(bool, words)), len(words)):
@@ -128,6 +136,9 @@ class StagedSearch:
             written = self._by_picture(Selection(self._db, wanted), self._min_score)
             gain = word_ranking.gain(len(words), len(words))
             matching = fusion.merged(fusion.raised(written, gain), matching)
+        if self._meaning.has_words:
+            known = None if least == -inf else least
+            matching = self._text.fused(matching, selection, self._meaning.sentence, known)
         return matching, others
 
     def _by_picture(self, selection: Selection, min_score: float | None) -> Iterator[Ranked]:

@@ -9,9 +9,10 @@ from indexer.media.formats import MEDIA_TYPES
 from indexer.system.paths import printable
 from service.api.dependencies import CallersScope, TheLibrary
 from service.api.strict_route import api_router
+from service.browsing.photo_details import PhotoDetails, photo_details
 from service.monitoring.hidden_photos import HiddenPhotos, hidden_photos
-from service.schemas import Page, PhotoFacts, Question
-from service.search.scoping import visible_photo, visible_thumbnail
+from service.schemas import Page, Question
+from service.search.scoping import visible_thumbnail
 
 router = api_router("Photos")
 
@@ -34,10 +35,9 @@ def bytes_of(*media_types: str) -> dict[int | str, dict[str, Any]]:
 
 
 @router.get("/photos/{id}")
-def get_photo(library: TheLibrary, id: str, scope: CallersScope) -> PhotoFacts:
-    """A photo's files, size, date, camera and position."""
-    with library.catalog.read() as db:
-        return PhotoFacts.of(visible_photo(db, id, scope))
+def get_photo(library: TheLibrary, id: str, scope: CallersScope) -> PhotoDetails:
+    """A photo's files, size, date, camera and position, and the text in it."""
+    return photo_details(library, id, scope)
 
 
 @router.get(

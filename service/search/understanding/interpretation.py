@@ -33,6 +33,8 @@ class Interpretation:
     words: tuple[Group, ...] = ()
     """Each of the remaining words, in the forms in which an entry may hold it."""
 
+    typed: str = ""
+
     @property
     def excluded_things(self) -> list[str]:
         return [guess.value for guess in self.guesses if guess.kind == "thing"]
@@ -68,6 +70,7 @@ def interpret(
             for position in remaining
             if position not in typed.literal
         ),
+        typed=text,
     )
 
 

@@ -13,8 +13,9 @@ from indexer.errors import LikenessError
 
 def test_migrations_build_exactly_the_declared_tables(library):
     with library.catalog.read() as db:
-        # The full-text index is each database's own, and only a migration knows it.
-        ours = {"include_name": lambda name, *_: not (name or "").startswith("entry_terms")}
+        # The full-text indexes are each database's own, and only a migration knows them.
+        full_text = ("entry_terms", "picture_text_terms")
+        ours = {"include_name": lambda name, *_: not (name or "").startswith(full_text)}
         assert compare_metadata(MigrationContext.configure(db, opts=ours), metadata) == []
 
 
