@@ -10,6 +10,7 @@ from service.search import searches
 from service.search.facets import FacetRequest, Facets, facets_of
 from service.search.requests import BatchSearch, ComposedSearch, Listing, PictureSearch, TextSearch
 from service.search.searches import BatchResults
+from service.search.type_ahead import SuggestionRequest, Suggestions, suggestions_for
 
 router = api_router("Search")
 
@@ -64,3 +65,11 @@ def list_facets(
 ) -> Facets:
     """A search's total, and its cameras, places, formats and values of metadata, with counts."""
     return facets_of(library, request.app.state.facet_counter, question, scope)
+
+
+@router.get("/suggestions")
+def list_suggestions(
+    library: TheLibrary, question: Annotated[SuggestionRequest, Query()], scope: CallersScope
+) -> Suggestions:
+    """The places and people whose names start as the query ends, to offer as one types."""
+    return suggestions_for(library, question, scope)
