@@ -3,24 +3,21 @@
 The index knows only vectors. The catalog says whether a photo is still there, and passes.
 """
 
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import tee
 
 import numpy as np
-from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from indexer.catalog.database import state_of
-from indexer.catalog.filters import Filter
 from indexer.catalog.selection import Selection
 from indexer.encoders.protocol import Vectors
+from indexer.index.listings import Listings
 from indexer.index.ranking import Batch, ranking, scored
-from indexer.index.segments import Keys, Segment
+from indexer.index.segments import Segment
 
-_CACHED_FILTERS = 32
 _FIRST_TESTED = 24
 _MOST_TESTED = 2000
 _RARE = 1 / 50
@@ -30,28 +27,6 @@ _RARE = 1 / 50
 class Hit:
     photo_id: str
     score: float
-    key: int = 0
-    """Of its vector."""
-
-
-class Listings:
-    """The keys that pass a narrow filter are kept for the next page, until the catalog changes."""
-
-    def __init__(self, space: str) -> None:
-        self._space = space
-        self._cache: LRUCache[tuple[int, Filter], Keys] = LRUCache(_CACHED_FILTERS)
-        self._lock = threading.Lock()
-
-    def cached(self, revision: int, selection: Selection) -> Keys | None:
-        with self._lock:
-            return self._cache.get((revision, selection.wanted))
-
-    def listed(self, revision: int, selection: Selection) -> Keys:
-        keys = np.unique(np.array(selection.keys(self._space), np.int64))
-        if selection.wanted and len(keys) < 4 * selection.few:
-            with self._lock:
-                self._cache[revision, selection.wanted] = keys
-        return keys
 
 
 class QueryScan:
@@ -68,15 +43,15 @@ class QueryScan:
         self._query = query
         self._segments = segments
         self._listings = listings
-        self._revision = state_of(db).revision
+        self._db, self._state = db, state_of(db)
         self._batches = ranking(segments, query, threads)
 
     def ranked(self, selection: Selection) -> Iterator[Hit]:
         """Best first, with ties in order of id. The less is read, the less is worked out."""
         given: set[int] = set()
-        keys = self._listings.cached(self._revision, selection)
+        keys = self._listings.cached(self._state, selection)
         if keys is None and selection.narrowest:
-            keys = self._listings.listed(self._revision, selection)
+            keys = self._listings.listed(self._db, self._state, selection)
         if keys is None:
             tested = 0
             for batch in _in_steps(self._from_the_top()):
@@ -87,17 +62,10 @@ class QueryScan:
                     break  # What passes is rare after all, or lies far from this query.
             else:
                 return
-            keys = self._listings.listed(self._revision, selection)
+            keys = self._listings.listed(self._db, self._state, selection)
             keys = np.setdiff1d(keys, np.array(list(given), np.int64))
         for batch in _in_steps([scored(self._segments, keys, self._query)]):
             yield from _hits(batch, selection.among(batch[0].tolist()))
-
-    def rescored(self, hits: Sequence[Hit]) -> list[Hit]:
-        """Another query's hits, in the same order, with their scores for this one."""
-        wanted = np.unique(np.array([hit.key for hit in hits], np.int64))
-        keys, scores = scored(self._segments, wanted, self._query)
-        by_key = dict(zip(keys.tolist(), scores.tolist(), strict=True))
-        return [Hit(hit.photo_id, by_key[hit.key], hit.key) for hit in hits]
 
     def _from_the_top(self) -> Iterator[Batch]:
         self._batches, batches = tee(self._batches)
@@ -117,5 +85,5 @@ def _in_steps(batches: Iterable[Batch]) -> Iterator[Batch]:
 
 def _hits(batch: Batch, ids: dict[int, str]) -> list[Hit]:
     pairs = zip(batch[0].tolist(), batch[1].tolist(), strict=True)
-    hits = [Hit(ids[key], score, key) for key, score in pairs if key in ids]
+    hits = [Hit(ids[key], score) for key, score in pairs if key in ids]
     return sorted(hits, key=lambda hit: (-hit.score, hit.photo_id))

@@ -14,7 +14,8 @@ from indexer.catalog.selection import Selection
 from indexer.catalog.vectors import last_key, mark_of, vectors_in
 from indexer.encoders.protocol import Vectors
 from indexer.index import SEGMENT_KEYS
-from indexer.index.query_scan import Hit, Listings, QueryScan
+from indexer.index.listings import Listings
+from indexer.index.query_scan import Hit, QueryScan
 from indexer.index.segments import Segment
 from indexer.system.resources import usable_cores
 

@@ -53,8 +53,9 @@ def interpret(
     guesses = with_negations(typed, _facts(typed, holdings, today or date.today()))
     remaining = typed.content()
     if remaining:
-        doubtful = {position for guess in guesses if guess.doubtful for position in guess.span}
-        sentence = typed.without(typed.claimed - doubtful)
+        kept = (guess for guess in guesses if guess.doubtful or guess.kind == "phrase")
+        shared = {position for guess in kept if not guess.negated for position in guess.span}
+        sentence = typed.without(typed.claimed - shared)
     else:
         facts = {position for guess in guesses if not guess.negated for position in guess.span}
         sentence = typed.without(typed.claimed - facts) or _ANY_PHOTO

@@ -80,4 +80,7 @@ def _thing_at(typed: TypedText, first: int) -> range:
 
 def _starts_action(typed: TypedText, position: int) -> bool:
     """`riding` in `without a helmet riding a bike`, and not `without a tall building`."""
-    return typed.word(position).endswith("ing") and position + 1 < len(typed)
+    word, following = typed.word(position), typed.word(position + 1)
+    return (word.endswith("ing") and bool(following)) or (
+        word.endswith("s") and following in lexicon.ARTICLES
+    )

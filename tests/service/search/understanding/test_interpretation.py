@@ -116,7 +116,7 @@ def fitting(db, meaning):
         ("ZX300", None, "code", "code"),
         ("black zx-300", "black", "code", "code"),
         ("IMG_0747.jpg", None, "code", "lisbon"),
-        ('cake "5th birthday"', "cake", "phrase", "birthday"),
+        ('cake "5th birthday"', 'cake "5th birthday"', "phrase", "birthday"),
         ("2019 not in Portugal", None, "date place", "nice"),
         ("Portugal but not Porto or 2019", None, "place place date", "no gps"),
     ],
