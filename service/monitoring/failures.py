@@ -1,4 +1,4 @@
-"""The files that could not be decoded, and the photos that an analyser gave up."""
+"""The files that could not be read or decoded, and the photos that an analyser gave up."""
 
 from pydantic import BaseModel, Field
 
@@ -6,6 +6,7 @@ from indexer.catalog.analysis_queue import given_up
 from indexer.catalog.files import failed_files
 from indexer.library import Library
 from indexer.system.paths import printable
+from service.monitoring.scan_leftovers import ScanLeftovers
 from service.schemas import Page
 
 
@@ -28,7 +29,9 @@ class Failures(BaseModel):
 
 def list_failures(library: Library, page: Page) -> Failures:
     with library.catalog.read() as db:
-        files = failed_files(db, page.k, page.offset)
+        unreadable = ScanLeftovers(db).unreadable()
+        files = unreadable[page.offset : page.offset + page.k]
+        files += failed_files(db, page.k - len(files), max(0, page.offset - len(unreadable)))
         analyses = given_up(db, page.offset + page.k)[page.offset :]
     return Failures(
         failed=[

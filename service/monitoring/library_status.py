@@ -12,7 +12,7 @@ from indexer.jobs.job_queue import JobState
 from indexer.jobs.leases import live_jobs
 from indexer.library import Library
 from indexer.system.paths import printable
-from service.monitoring.stopped_scans import unindexed_files
+from service.monitoring.scan_leftovers import ScanLeftovers
 
 
 class FolderStatus(BaseModel):
@@ -35,7 +35,7 @@ class Status(BaseModel):
     encoder: str
     folders: list[FolderStatus]
     offline_directories: list[str] = Field(description="Inside folders that are online.")
-    failed_files: int = Field(description="Files that could not be decoded.")
+    failed_files: int = Field(description="Files that could not be read or decoded.")
     unindexed_files: int = Field(description="Files that a stopped scan did not reach.")
     excludes: list[str]
     revision: int = Field(description="Rises whenever anything that a user sees has changed.")
@@ -48,7 +48,7 @@ def status_of(library: Library) -> Status:
     pending = pending_counts(library)
     with library.catalog.read() as db:
         offline = offline_directories(db)
-        unindexed = unindexed_files(db)
+        leftovers = ScanLeftovers(db)
         photos, files = count_photos_and_files(db)
         items = count_items(db)
         folders, failed, state = all_folders(db), count_failed_files(db), state_of(db)
@@ -65,8 +65,8 @@ def status_of(library: Library) -> Status:
         ],
         revision=state.revision,
         pending=pending,
-        failed_files=failed,
-        unindexed_files=unindexed,
+        failed_files=failed + len(leftovers.unreadable()),
+        unindexed_files=leftovers.unindexed_files(),
         excludes=list(state.excludes),
         jobs=[OpenJob.model_validate(job, from_attributes=True) for job in jobs],
     )
