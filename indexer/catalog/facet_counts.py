@@ -8,7 +8,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,11 @@ from indexer.catalog.schema import entries, hidden, items, library, photos
 from indexer.catalog.selection import Selection
 
 Ids = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+"""By entry id. The last place is no entry's: it is false, and stands for any that is newer."""
 
 _CACHED_COLUMNS = 64
-_CACHED_IDS = 4_000_000
+_CACHED_BYTES = 32 * 2**20
 _FACTS = ("camera", "place", "format")
 
 
@@ -48,8 +50,8 @@ class FacetCounter:
     def __init__(self, most_values: int) -> None:
         self._most_values = most_values
         self._lock = threading.Lock()
-        self._passing: LRUCache[tuple[int, Filter], Ids] = LRUCache(
-            _CACHED_IDS, getsizeof=lambda ids: min(len(ids) + 1000, _CACHED_IDS)
+        self._passing: LRUCache[tuple[int, int, Filter], Mask] = LRUCache(
+            _CACHED_BYTES, getsizeof=lambda mask: min(len(mask) + 10_000, _CACHED_BYTES)
         )
         self._space: str | None = None
         self._photos = _PhotoColumns()
@@ -65,27 +67,26 @@ class FacetCounter:
     ) -> Counts:
         """With `photo_ids`, only among those photos."""
         state, last_entry = state_of(db), db.scalar(select(library.c.last_entry)) or 0
-        among = None
-        if photo_ids is not None:
-            (clause,) = clauses_of(db, Filter(photo_ids=frozenset(photo_ids)))
-            among = _ids_of(db, clause.source)
         with self._lock:
             if state.space != self._space:  # Photos have other vectors now.
                 self._space, self._photos = state.space, _PhotoColumns()
-            if (ids := self._passing.get((state.revision, selection.wanted))) is None:
-                ids = self._passing[state.revision, selection.wanted] = _passing_ids(db, selection)
             self._photos.catch_up(db, last_entry)
-            keys = self._photos.keys
-            passes = np.zeros(len(keys), bool)
-            passes[ids if among is None else among[np.isin(among, ids)]] = True
+            known_as = state.revision, last_entry, selection.wanted
+            if (passes := self._passing.get(known_as)) is None:
+                passes = self._passing[known_as] = _passing(db, selection, last_entry)
+            if photo_ids is not None:
+                (clause,) = clauses_of(db, Filter(photo_ids=frozenset(photo_ids)))
+                passes = passes & _mask_of(db, clause.source, last_entry)
             names = [(field, False) for field in fields] + ([(group_by, True)] if group_by else [])
             columns = self._field_columns(db, names, last_entry)
-            photo_count = _count_distinct(keys[passes])
+            ids = np.flatnonzero(passes)
+            photo_count = _count_distinct(self._photos.keys[ids])
+            owners = self._photos.keys if photo_count < len(ids) else None
             return Counts(
                 results=self._groups(columns[-1], passes, photo_count) if group_by else photo_count,
-                items=int(np.count_nonzero(passes & self._photos.is_item)),
+                items=int(np.count_nonzero(self._photos.is_item[ids])),
                 facts={
-                    name: column.most_common(passes, self._most_values, per=keys)
+                    name: column.most_common(passes, self._most_values, per=owners)
                     for name, column in self._photos.facts.items()
                     if not selection.scope.restricted
                 },
@@ -121,7 +122,7 @@ class FacetCounter:
                 column.extend(by_value.items(), last_entry)
         return columns
 
-    def _groups(self, column: "_Column", passes: NDArray[np.bool_], photo_count: int) -> int:
+    def _groups(self, column: "_Column", passes: Mask, photo_count: int) -> int:
         """As `group_by` lists them: each value once, and each photo that has none by itself."""
         keys, chosen = self._photos.keys, passes.take(column.entries, mode="clip")
         codes, owners = column.codes[chosen], keys.take(column.entries[chosen], mode="clip")
@@ -155,7 +156,7 @@ class _Column:
         self.last_entry = last_entry
 
     def most_common(
-        self, passes: NDArray[np.bool_], count: int, per: Ids | None = None
+        self, passes: Mask, count: int, per: Ids | None = None
     ) -> list[tuple[Any, int]]:
         """Entries with the same number in `per` count once. Ties are in order of value."""
         chosen = passes.take(self.entries, mode="clip")
@@ -178,7 +179,7 @@ class _PhotoColumns:
 
     def __init__(self) -> None:
         self.keys = np.zeros(2, np.int64)
-        """Of the photo's vector. The last place is no entry's, and stands for any that is newer."""
+        """Of the photo's vector."""
         self.is_item = np.zeros(2, bool)
         self.facts = {name: _Column() for name in _FACTS}
 
@@ -201,20 +202,22 @@ class _PhotoColumns:
         self.keys, self.is_item = keys, is_item
 
 
-def _passing_ids(db: Connection, selection: Selection) -> Ids:
+def _passing(db: Connection, selection: Selection, last_entry: int) -> Mask:
     """A scope's clauses have exact sources, which are far quicker to read than entries to test."""
     sources = [selection.listed(entries.c.id)]
     if selection.whole_scope is selection and not selection.narrowest:
         sources = [clause.source for clause in selection.clauses] or [select(entries.c.id)]
-    ids = reduce(
-        lambda some, more: some[np.isin(some, more)], (_ids_of(db, one) for one in sources)
-    )
     of_hidden = select(entries.c.id).where(entries.c.photo_id.in_(select(hidden.c.photo_id)))
-    return ids[~np.isin(ids, _ids_of(db, of_hidden))]
+    passes = ~_mask_of(db, of_hidden, last_entry)
+    for source in sources:
+        passes &= _mask_of(db, source, last_entry)
+    return passes
 
 
-def _ids_of(db: Connection, query: Select[Any]) -> Ids:
-    return _split(db.scalar(select(_joined(query.subquery().c[0]))))
+def _mask_of(db: Connection, entry_ids: Select[Any], last_entry: int) -> Mask:
+    mask = np.zeros(last_entry + 2, bool)
+    mask[_split(db.scalar(select(_joined(entry_ids.subquery().c[0]))))] = True
+    return mask
 
 
 def _joined(column: ColumnElement[Any]) -> ColumnElement[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, delete, exists, insert, select, update
+from sqlalchemy import Connection, Row, case, delete, exists, insert, select, update
 
 from indexer.catalog.schema import jobs
 
@@ -75,7 +75,9 @@ def recent_jobs(
 ) -> list[Job]:
     query = _JOB if kind is None else _JOB.where(jobs.c.kind == kind)
     if token_id is not None:
-        query = query.where(jobs.c.request["token"].as_string() == token_id)
+        # Other kinds' requests hold file names, which PostgreSQL may be unable to read as JSON.
+        token = case((jobs.c.kind.in_(["items", "deletion"]), jobs.c.request["token"].as_string()))
+        query = query.where(token == token_id)
     query = query.order_by(jobs.c.id.desc()).limit(count).offset(offset)
     return [Job(*row) for row in db.execute(query)]
 

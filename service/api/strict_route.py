@@ -42,9 +42,9 @@ class StrictRoute(APIRoute):
             with ExitStack() as temporary:
                 try:
                     await self._read_body(request, temporary)
+                    return await handle(request)
                 except ClientDisconnect:
                     raise HTTPException(400, "The request ended before its body did.") from None
-                return await handle(request)
 
         return handle_strictly
 

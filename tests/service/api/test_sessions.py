@@ -28,3 +28,14 @@ def test_a_session_outlasts_a_restart_and_ends_everywhere_at_sign_out(quick, alb
     monkeypatch.setenv("LIKENESS_TOKEN", "another")
     with serving(quick.directory) as changed:
         assert changed.get("/v1/status", headers=phone).status_code == 401
+
+
+def test_a_server_with_no_token_refuses_a_revoked_one_and_locks_once_there_are_any(quick):
+    with serving(quick.directory) as client:
+        kept, revoked = (client.post("/v1/tokens", json={"name": name}).json() for name in "ab")
+        client.delete(f"/v1/tokens/{revoked['id']}").raise_for_status()
+        for token, status in ((kept["token"], 403), (revoked["token"], 401), ("anything", 200)):
+            headers = {"Authorization": f"Bearer {token}"}
+            assert client.get("/v1/status", headers=headers).status_code == status
+    with serving(quick.directory) as client:
+        assert client.get("/v1/status").status_code == 401
