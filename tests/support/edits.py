@@ -2,6 +2,7 @@
 
 import io
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont, ImageOps
 
@@ -65,7 +66,9 @@ def mirrored(picture, random):
 def recoloured(picture, random):
     def hue_shifted():
         hue, *others = picture.convert("HSV").split()
-        return Image.merge("HSV", [hue.point(lambda it: (it + 16) % 256), *others]).convert("RGB")
+        return Image.merge("HSV", [hue.point(lambda level: (level + 16) % 256), *others]).convert(
+            "RGB"
+        )
 
     ways = [
         lambda: picture.convert("L"),
@@ -73,7 +76,7 @@ def recoloured(picture, random):
         lambda: ImageEnhance.Brightness(picture).enhance(random.choice([0.6, 1.2, 1.5])),
         lambda: ImageEnhance.Contrast(picture).enhance(random.choice([0.6, 1.5])),
         lambda: ImageEnhance.Color(picture).enhance(random.choice([0.4, 1.8])),
-        lambda: picture.point(lambda it: 255 * (it / 255) ** 0.6),
+        lambda: picture.point(lambda level: 255 * (level / 255) ** 0.6),
         hue_shifted,
     ]
     return jpeg(random.choice(ways)())
@@ -107,12 +110,62 @@ def written_on(picture, random):
 def one_thing_moved(picture, random):
     """The next frame of a burst from a tripod: the busiest of a few patches has moved."""
     side = round(min(picture.size) * random.uniform(0.06, 0.15))
-    corners = [[random.randint(0, it - 2 * side) for it in picture.size] for _ in range(6)]
+    corners = [[random.randint(0, length - 2 * side) for length in picture.size] for _ in range(6)]
     patches = [(picture.crop((x, y, x + side, y + side)), x, y) for x, y in corners]
-    patch, x, y = max(patches, key=lambda it: np.asarray(it[0].convert("L")).std())
+    patch, x, y = max(patches, key=lambda found: np.asarray(found[0].convert("L")).std())
     picture = picture.copy()
     picture.paste(patch, (x + side // 3, y + side // 5))
     return jpeg(picture)
+
+
+def darkened(picture, centre, radius=6):
+    """With a disc made a tenth darker."""
+    pixels = np.array(picture)
+    disc = cv2.circle(np.zeros(pixels.shape[:2], np.uint8), centre, radius, 1, -1) > 0
+    pixels[disc] = (pixels[disc] * 0.9).round()
+    return Image.fromarray(pixels)
+
+
+def _places(picture, random):
+    return [tuple(random.randrange(20, side - 20) for side in picture.size) for _ in range(30)]
+
+
+def spot_darkened(picture, random):
+    lit = (place for place in _places(picture, random) if sum(picture.getpixel(place)) > 150)
+    return saved(darkened(picture, next(lit, (20, 20))), quality=95)
+
+
+def blemish_healed(picture, random):
+    """Of a few discs, the one whose painting over changes it by the nearest to seven levels."""
+    disc, patches = cv2.circle(np.zeros((40, 40), np.uint8), (20, 20), 6, 1, -1), []
+    for x, y in _places(picture, random):
+        before = np.array(picture.crop((x - 20, y - 20, x + 20, y + 20)))
+        after = cv2.inpaint(before, disc, 3, cv2.INPAINT_TELEA)
+        patches.append((abs(cv2.absdiff(before, after)[disc > 0].mean() - 7), x, y, after))
+    _, x, y, healed = min(patches, key=lambda patch: patch[0])
+    picture = picture.copy()
+    picture.paste(Image.fromarray(healed), (x - 20, y - 20))
+    return saved(picture, quality=95)
+
+
+def watermarked(picture, random):
+    picture, height = picture.copy(), round(picture.width * random.uniform(0.04, 0.09))
+    place = (picture.width * random.uniform(0.05, 0.4), picture.height * random.uniform(0.1, 0.85))
+    ink = (*[random.choice([128, 255])] * 3, random.randint(110, 255))
+    layer = Image.new("RGBA", picture.size)
+    ImageDraw.Draw(layer).text(place, "© my-shop.com", ink, ImageFont.load_default(height))
+    picture.paste(layer, mask=layer)
+    return jpeg(scaled(picture, random.choice([1, 0.7])))
+
+
+def badged(picture, random):
+    picture, side = picture.copy(), round(min(picture.size) * random.uniform(0.12, 0.3))
+    x, y = (random.choice([5, length - side - 5]) for length in picture.size)
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(side // 3)
+    shape = random.choice([draw.ellipse, draw.rectangle])
+    shape((x, y, x + side, y + side), random.choice(["red", "black", "gold"]))
+    draw.text((x + side / 2, y + side / 2), "SALE", "white", font, "mm")
+    return jpeg(scaled(picture, random.choice([1, 0.7])))
 
 
 def panned(picture, random):
@@ -125,3 +178,5 @@ def panned(picture, random):
 COPIES = [resized, recompressed, converted, cropped, turned, straightened, mirrored, recoloured]
 COPIES += [blurred, screenshot]
 LOCAL_CHANGES = [written_on, one_thing_moved]
+MARKS = [watermarked, badged]
+RETOUCHES = [spot_darkened, blemish_healed]

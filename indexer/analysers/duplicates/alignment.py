@@ -47,15 +47,15 @@ def whole_frame_placement(a: Sketch, b: Sketch) -> Array | None:
         for glance, flip in ((a.glance, np.eye(3)), (a.glance[:, ::-1], _MIRROR))
         for turns in range(4)
     ]
-    likeness, turns, flip = max(tries, key=lambda it: it[0])
+    likeness, turns, flip = max(tries, key=lambda attempt: attempt[0])
     return np.linalg.matrix_power(_QUARTER_TURN, turns) @ flip if likeness > _SAME_GLANCE else None
 
 
-def point_placement(a: Sketch, b: Sketch) -> Array | None:
-    """The shift, turn, scale and mirroring that most matching points agree on, if enough do."""
+def point_placement(a: Sketch, b: Sketch) -> tuple[Array | None, int]:
+    """The shift, turn, scale and mirroring that most matching points agree on, and how many do."""
     best, most = None, _LEAST_FITTING - 1
     if min(len(a.places), len(b.places)) < _LEAST_FITTING:
-        return None
+        return None, 0
     width = a.size[0]
     for mirrored, descriptors in enumerate((a.descriptors, a.mirrored_descriptors)):
         ours, theirs = _distinct_matches(descriptors, b.descriptors)
@@ -73,14 +73,7 @@ def point_placement(a: Sketch, b: Sketch) -> Array | None:
         if fit is not None and inliers.sum() > most and 0.15 < np.hypot(*fit[0, :2]) < 6:
             placement = np.linalg.inv(np.diag([*b.size, 1])) @ _square(fit) @ np.diag([*a.size, 1])
             best, most = placement @ _MIRROR if mirrored else placement, int(inliers.sum())
-    return best
-
-
-def count_matches(a: Sketch, b: Sketch) -> int:
-    """Points that look alike, wherever they are. Two sides of one thing share some."""
-    if min(len(a.places), len(b.places)) < _LEAST_FITTING:
-        return 0
-    return len(_distinct_matches(a.descriptors, b.descriptors)[0])
+    return best, 0 if best is None else most
 
 
 def overlay(inner: Array, outer: Array, placement: Array) -> Overlay:

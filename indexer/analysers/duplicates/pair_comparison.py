@@ -8,7 +8,7 @@ from typing import Any, Self
 import cv2
 from threadpoolctl import threadpool_limits
 
-from indexer.analysers.duplicates.full_size_check import CONFIRMABLE, confirm
+from indexer.analysers.duplicates.full_size_check import CONFIRMABLE, confirm, side_to_decode
 from indexer.analysers.duplicates.sketch import Sketch, sketch_of
 from indexer.analysers.duplicates.verdict import Difference, Verdict, judge
 from indexer.catalog.photos import Photo
@@ -22,6 +22,7 @@ from indexer.media.traits import Trait
 CANDIDATES = 10
 LEAST_COSINE = 0.5  # A photo inside a screenshot can score as little as 0.54.
 _STANDS_OUT_BY = 0.16
+_WHOLE_FRAME = {*CONFIRMABLE, Difference.MIRRORED, Difference.TURNED, Difference.PERHAPS_RETOUCHED}
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,14 @@ def subject_of(library: Library, photo: Photo, vector: Vectors) -> Subject | Non
 def verdict_of(library: Library, a: Subject, b: Subject) -> Verdict:
     _one_thread_each()
     verdict = judge(a.sketch, b.sketch, float(a.vector @ b.vector))
-    if verdict.kind == "copy" and _two_exposures(a.facts, b.facts):
+    if verdict.same_picture and _two_exposures(a.facts, b.facts):
         return Verdict("similar")
+    if verdict.kind == "doubtful" and _days_apart(a.facts, b.facts):
+        return Verdict("unrelated")
     if awaits_confirming(verdict):
-        shortest = min(a.facts.width, a.facts.height, b.facts.width, b.facts.height)
+        side = side_to_decode(a.facts, b.facts)
         try:
-            return library.decoders.run(confirm, a.file(), b.file(), shortest)
+            return library.decoders.run(confirm, a.file(), b.file(), side)
         except (NotFoundError, OSError, UndecodableError):
             return verdict  # It stays unconfirmed, so neither is redundant until both are back.
     return verdict
@@ -95,7 +98,7 @@ def differences_of(verdict: Verdict, first: Facts, second: Facts) -> list[Differ
     found = list(verdict.differences)
     if verdict.kind == "copy":
         ours, theirs = first.width * first.height, second.width * second.height
-        if set(found) <= {*CONFIRMABLE, Difference.MIRRORED, Difference.TURNED} and ours != theirs:
+        if set(found) <= _WHOLE_FRAME and ours != theirs:
             found.append(Difference.SMALLER if ours < theirs else Difference.LARGER)
         if first.format != second.format:
             found.append(Difference.CONVERTED)
@@ -120,6 +123,10 @@ def _two_exposures(a: Facts, b: Facts) -> bool:
     if apart % 1800:  # Whole half hours are a corrected time zone.
         return True
     return bool(a.subsecond and b.subsecond and a.subsecond.rstrip("0") != b.subsecond.rstrip("0"))
+
+
+def _days_apart(a: Facts, b: Facts) -> bool:
+    return bool(a.taken_at and b.taken_at and abs(a.taken_at - b.taken_at).days >= 1)
 
 
 @cache

@@ -1,12 +1,13 @@
 """What is left between two aligned pictures once every edit of the whole has been undone."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 
 from indexer.analysers.duplicates.alignment import Overlay
-from indexer.analysers.duplicates.sketch import Array, blurred, eroded, grey
+from indexer.analysers.duplicates.sketch import Array, blurred, cell_means, detail_of, eroded, grey
 from indexer.analysers.duplicates.tones import matched_brightness, recolouring_of
 
 _BLURS = (0.5, 0.8, 1.2, 1.6, 2.1, 2.7, 3.4, 4.3, 5.5)
@@ -48,18 +49,18 @@ def residual_of(overlay: Overlay) -> Residual | None:
     overlay = Overlay(*softened, overlay.shared)
     recolouring = recolouring_of(overlay)
     greys = matched_brightness(overlay) if recolouring > _SAME_COLOURS else _greys(overlay)
-    inner, outer = (blurred(it, 0.8) for it in greys)
+    inner, outer = (blurred(image, 0.8) for image in greys)
 
     # A vignette or a gradient filter changes the picture slowly, and as a whole.
     difference = (inner - outer) * shared
     difference -= cv2.blur(difference, (61, 61)) / (cv2.blur(shared, (61, 61)) + 1e-3)
     difference *= shared
-    gradients = [_gradients(it) for it in (inner, outer)]
-    slope = cv2.blur(np.minimum(*(cv2.magnitude(*it) for it in gradients)), (5, 5))
+    gradients = [_gradients(image) for image in (inner, outer)]
+    slope = cv2.blur(np.minimum(*(cv2.magnitude(*pair) for pair in gradients)), (5, 5))
     error = cv2.blur(np.abs(difference), (3, 3))
     noise = float(np.percentile(error[::3, ::3][shared[::3, ::3] > 0], 75))
     return Residual(
-        correlation=_correlation(_detail(inner), _detail(outer), shared),
+        correlation=_correlation(detail_of(inner), detail_of(outer), shared),
         local_change=float((error / (1.5 + 1.5 * noise + 0.25 * slope)).max()),
         drift=_drift(difference, *((a + b) * shared / 2 for a, b in zip(*gradients, strict=True))),
         textured=float(np.vdot(slope > 1, shared) / shared.sum()),
@@ -76,11 +77,6 @@ def _gradients(image: Array) -> tuple[Array, Array]:
     return cv2.Sobel(image, -1, 1, 0, scale=1 / 8), cv2.Sobel(image, -1, 0, 1, scale=1 / 8)
 
 
-def _detail(image: Array) -> Array:
-    detail: Array = image - cv2.blur(image, (9, 9))
-    return detail
-
-
 def _correlation(a: Array, b: Array, shared: Array) -> float:
     a, b = a * shared, b * shared
     return float(np.vdot(a, b) / (np.sqrt(np.vdot(a, a) * np.vdot(b, b)) + 1e-6))
@@ -88,10 +84,11 @@ def _correlation(a: Array, b: Array, shared: Array) -> float:
 
 def _relative_blur(inner: Array, outer: Array, shared: Array) -> float:
     """The blur of the sharper picture that makes its detail most like the other's."""
-    details = [_detail(blurred(it, 0.6)) for it in (inner, outer)]
+    details = [detail_of(blurred(image, 0.6)) for image in (inner, outer)]
     sharpness = [
-        np.linalg.norm(cv2.Laplacian(it, -1) * shared) / (np.linalg.norm(it * shared) + 1e-3)
-        for it in details
+        np.linalg.norm(cv2.Laplacian(detail, -1) * shared)
+        / (np.linalg.norm(detail * shared) + 1e-3)
+        for detail in details
     ]
     inner_is_softer = sharpness[0] < sharpness[1]
     soft, sharp = details if inner_is_softer else details[::-1]
@@ -105,10 +102,7 @@ def _relative_blur(inner: Array, outer: Array, shared: Array) -> float:
 
 def _drift(difference: Array, across: Array, down: Array) -> float:
     """The shift that best explains each cell's difference (Lucas and Kanade), on average."""
-
-    def cells(values: Array) -> Array:
-        return cv2.resize(values, (_DRIFT_CELLS,) * 2, interpolation=cv2.INTER_AREA).ravel()
-
+    cells = partial(cell_means, across=_DRIFT_CELLS)
     xx, xy, yy = cells(across * across) + 0.5, cells(across * down), cells(down * down) + 0.5
     x, y = cells(across * difference), cells(down * difference)
     explained = (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)

@@ -44,6 +44,15 @@ def eroded(mask: Array, margin: int) -> Array:
     return cv2.erode(mask, square, borderType=cv2.BORDER_CONSTANT, borderValue=[0])
 
 
+def detail_of(light: Array) -> Array:
+    detail: Array = light - cv2.blur(light, (9, 9))
+    return detail
+
+
+def cell_means(values: Array, across: int) -> Array:
+    return cv2.resize(values, (across, across), interpolation=cv2.INTER_AREA).ravel()
+
+
 def rms(a: Array, b: Array) -> float:
     return float(cv2.norm(a, b) / a.size**0.5)
 
@@ -79,6 +88,14 @@ class Sketch:
     @cached_property
     def pixels(self) -> Array:
         return np.asarray(Image.open(io.BytesIO(self._thumbnail)))
+
+    @cached_property
+    def colours(self) -> Array:
+        """The roots of a Lab histogram: a unit vector whose inner product compares two palettes."""
+        lab = cv2.cvtColor(self.pixels, cv2.COLOR_RGB2LAB)
+        counts = cv2.calcHist([lab], [0, 1, 2], None, [6, 24, 24], [0, 256] * 3).ravel()
+        roots: Array = np.sqrt(counts / counts.sum())
+        return roots
 
     @cached_property
     def descriptors(self) -> Array:

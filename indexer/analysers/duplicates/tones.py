@@ -20,7 +20,7 @@ def recolouring_of(overlay: Overlay) -> float:
         return cv2.resize(whole_cells, (width, height), interpolation=cv2.INTER_AREA)
 
     inside = coarse(eroded(overlay.shared * 255, 3)) == 255
-    a, b = (coarse(it)[inside].astype(float) for it in (overlay.inner, overlay.outer))
+    a, b = (coarse(image)[inside].astype(float) for image in (overlay.inner, overlay.outer))
     if not len(a):
         return 0.0
     terms = np.stack(_terms((a + b) / 2), axis=1)
@@ -35,7 +35,7 @@ def matched_brightness(overlay: Overlay) -> tuple[Array, Array]:
     places = np.flatnonzero(eroded(overlay.shared, 3))
     places = places[:: max(1, len(places) // _FIT_SAMPLES)]
     pictures = [overlay.inner, overlay.outer]
-    samples = [cv2.blur(it, (3, 3)).reshape(-1, 3)[places].astype(float) for it in pictures]
+    samples = [cv2.blur(image, (3, 3)).reshape(-1, 3)[places].astype(float) for image in pictures]
     fits = []
     for source in (0, 1):
         terms, wanted = np.stack(_terms(samples[source]), axis=1), samples[1 - source] @ _LUMA

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from indexer.analysers.duplicates.alignment import (
-    count_matches,
     overlay,
     point_placement,
     refined,
@@ -15,7 +14,9 @@ from indexer.analysers.duplicates.alignment import (
 )
 from indexer.analysers.duplicates.framing import is_framed, lies_inside, share_of, tilt_of
 from indexer.analysers.duplicates.residual import Residual, residual_of
+from indexer.analysers.duplicates.scenes import scene_kind
 from indexer.analysers.duplicates.sketch import Array, Sketch
+from indexer.analysers.duplicates.watermarks import is_marked
 
 # Tuned on the photos of benchmarks/duplicates.py; docs/benchmarks.md says on which of them.
 _LEAST_CORRELATION = 0.9
@@ -26,11 +27,6 @@ _LEAST_CROP = 0.4
 _VISIBLE_BLUR = 0.7
 VISIBLE_RECOLOURING = 1.8
 _SAME_FRAME = 0.008
-_SCENE_COSINE = 0.95
-_DOUBTFUL_COSINE = 0.93
-_DOUBTFUL_COSINE_WITH_MATCHES = 0.86
-_DOUBTFUL_MATCHES = 7
-_SCENE_COSINE_WITH_POINTS = 0.78
 
 
 class Difference(StrEnum):
@@ -49,6 +45,7 @@ class Difference(StrEnum):
     LARGER = "larger"
     CONVERTED = "converted"
     LOCAL_CHANGE = "changed in part"
+    PERHAPS_RETOUCHED = "perhaps retouched"
 
 
 _OPPOSITES = {
@@ -74,8 +71,13 @@ class Verdict:
     enlargement: int = 0
     """How sure it is that the first is only a bigger export of the second; see `enlargement_of`."""
 
+    @property
+    def same_picture(self) -> bool:
+        """Whether they are one exposure, even if one has a watermark or was retouched."""
+        return self.kind == "copy" or Difference.LOCAL_CHANGE in self.differences
+
     def reversed(self) -> "Verdict":
-        differences = tuple(_OPPOSITES.get(it, it) for it in self.differences)
+        differences = tuple(_OPPOSITES.get(change, change) for change in self.differences)
         return replace(self, differences=differences, enlargement=-self.enlargement)
 
 
@@ -85,16 +87,10 @@ def judge(a: Sketch, b: Sketch, cosine: float) -> Verdict:
     verdict = None if whole is None else _judge_placed(a.pixels, b.pixels, whole)
     if verdict and verdict.kind == "copy":
         return verdict
-    placement = point_placement(a, b)
+    placement, points = point_placement(a, b)
     if placement is not None and not (verdict and _near(placement, whole)):
         verdict = _judge_placed(a.pixels, b.pixels, placement, refine=True) or verdict
-    if verdict or cosine >= (_SCENE_COSINE if placement is None else _SCENE_COSINE_WITH_POINTS):
-        return verdict or Verdict("similar")
-    if cosine >= _DOUBTFUL_COSINE or (
-        cosine >= _DOUBTFUL_COSINE_WITH_MATCHES and count_matches(a, b) >= _DOUBTFUL_MATCHES
-    ):
-        return Verdict("doubtful")
-    return Verdict("unrelated")
+    return verdict or Verdict(scene_kind(a, b, cosine, points))
 
 
 def _near(placement: Array, other: Array | None) -> bool:
@@ -117,7 +113,9 @@ def _judge_inside(inner: Array, outer: Array, placement: Array, refine: bool) ->
     framed = is_framed(outer, placement)
     if share_of(placement) < _LEAST_CROP and not framed:
         return None  # So small a part could as well be another shot, zoomed in.
-    residual = residual_of(overlay(inner, outer, placement))
+    if is_marked(both := overlay(inner, outer, placement)):
+        return Verdict("similar", (Difference.LOCAL_CHANGE,))
+    residual = residual_of(both)
     if residual is None or residual.correlation < _LEAST_CORRELATION:
         return None
     if residual.drift > _MOST_DRIFT:
