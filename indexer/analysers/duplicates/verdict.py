@@ -113,17 +113,19 @@ def _judge_inside(inner: Array, outer: Array, placement: Array, refine: bool) ->
     framed = is_framed(outer, placement)
     if share_of(placement) < _LEAST_CROP and not framed:
         return None  # So small a part could as well be another shot, zoomed in.
-    if is_marked(both := overlay(inner, outer, placement)):
-        return Verdict("similar", (Difference.LOCAL_CHANGE,))
-    residual = residual_of(both)
-    if residual is None or residual.correlation < _LEAST_CORRELATION:
+    residual = residual_of(both := overlay(inner, outer, placement))
+    if residual is None:
         return None
-    if residual.drift > _MOST_DRIFT:
-        return None
+    changed_in_part = Verdict("similar", (Difference.LOCAL_CHANGE,))
+    # A badge or a watermark can spoil the measures of the whole, or pass for a change of colours.
+    if residual.correlation < _LEAST_CORRELATION or residual.drift > _MOST_DRIFT:
+        return changed_in_part if is_marked(both, least_unchanged=0.55) else None
     if residual.textured < _LEAST_TEXTURE:
         return Verdict("similar")
-    if residual.local_change > _MOST_LOCAL_CHANGE:
-        return Verdict("similar", (Difference.LOCAL_CHANGE,))
+    if residual.local_change > _MOST_LOCAL_CHANGE or (
+        residual.recolouring > VISIBLE_RECOLOURING and is_marked(both, least_unchanged=0.8)
+    ):
+        return changed_in_part
     return Verdict("copy", _differences(inner, outer, placement, framed, residual))
 
 

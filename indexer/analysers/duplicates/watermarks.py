@@ -8,14 +8,14 @@ from indexer.analysers.duplicates.sketch import blurred, cell_means, detail_of, 
 
 _CELLS = 12
 _LEAST_DETAILED_CELLS = 6
-_LEAST_UNCHANGED = 0.6
 _SAME_DETAIL = 0.97
+_NOISE = 0.15  # In levels squared.
 _SAME_COLOUR = 4  # Levels, on average over a cell.
 _PLAINLY_CHANGED = 35  # Levels, over five pixels square.
 
 
-def is_marked(overlay: Overlay) -> bool:
-    """Whether one part is plainly changed, while most of the detail is exactly as it was.
+def is_marked(overlay: Overlay, least_unchanged: float) -> bool:
+    """Whether one part is plainly changed, while this share of the detail is exactly as it was.
 
     No blur or change of colours is undone first, because a large mark would mislead that.
     """
@@ -31,7 +31,8 @@ def is_marked(overlay: Overlay) -> bool:
     )
     aa, ab, bb = (cell_means(product, _CELLS) for product in (a * a, a * b, b * b))
     detailed = np.minimum(aa, bb) > 1
-    same = (ab > _SAME_DETAIL * np.sqrt(aa * bb)) & (cell_means(change, _CELLS) < _SAME_COLOUR)
+    same = ab + _NOISE > _SAME_DETAIL * np.sqrt(aa * bb)
+    same &= cell_means(change, _CELLS) < _SAME_COLOUR
     return bool(
-        detailed.sum() >= _LEAST_DETAILED_CELLS and same[detailed].mean() >= _LEAST_UNCHANGED
+        detailed.sum() >= _LEAST_DETAILED_CELLS and same[detailed].mean() >= least_unchanged
     )
