@@ -3,10 +3,23 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, insert, or_, select
+from sqlalchemy import Connection, delete, exists, func, insert, or_, select
 
-from indexer.catalog.database import chunks, upsert
-from indexer.catalog.schema import candidates, dismissals, examined, verdicts
+from indexer.catalog.database import chunks, count_rows, upsert
+from indexer.catalog.filters import Filter
+from indexer.catalog.schema import (
+    analysis_queue,
+    candidates,
+    dismissals,
+    entries,
+    examined,
+    files,
+    hidden,
+    photos,
+    verdicts,
+)
+from indexer.catalog.scope import Scope
+from indexer.catalog.selection import Selection
 
 Pair = tuple[str, str]
 """Two ids, the smaller first."""
@@ -16,6 +29,16 @@ _CANDIDATE = (candidates.c.photo_id, candidates.c.other_id)
 
 def pair_of(one: str, other: str) -> Pair:
     return (one, other) if one < other else (other, one)
+
+
+def photo_ids_in(db: Connection, scope: Scope) -> set[str]:
+    return set(db.scalars(Selection(db, Filter(scope)).listed(entries.c.photo_id)))
+
+
+def count_unexamined_in(db: Connection, scope: Scope) -> int:
+    queue, inside = analysis_queue.c, Selection(db, Filter(scope)).listed(entries.c.photo_id)
+    pending = queue.state == "pending", queue.analyser == "duplicates", queue.photo_id.in_(inside)
+    return count_rows(db, analysis_queue, *pending)
 
 
 def store_candidates(
@@ -93,6 +116,22 @@ def forget_comparisons(db: Connection, photo_ids: Sequence[str]) -> list[str]:
 def dismissed_pairs(db: Connection) -> set[Pair]:
     """As pixel ids, so that they hold through an edit of either file's tags."""
     return {(first, second) for first, second in db.execute(select(dismissals))}
+
+
+def dismissed_photo_ids(db: Connection) -> list[Pair]:
+    """For each dismissal whose pictures are both still shown, a photo of each."""
+    shown = (
+        exists().where(files.c.photo_id == photos.c.id),
+        ~exists().where(hidden.c.photo_id == photos.c.id),
+    )
+    # Photos that differ only in their tags share a pixel id, and can be dismissed as a pair too.
+    first, second = dismissals.c
+    ids = (
+        select(func.min(photos.c.id)).where(photos.c.pixel_id == first, *shown).scalar_subquery(),
+        select(func.max(photos.c.id)).where(photos.c.pixel_id == second, *shown).scalar_subquery(),
+    )
+    query = select(*ids).select_from(dismissals).order_by(*dismissals.c)
+    return [(one, other) for one, other in db.execute(query) if one and other and one != other]
 
 
 def set_dismissed(db: Connection, pair: Pair, dismissed: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, select
 
-from indexer.catalog.database import chunks, count_rows, under, upsert
+from indexer.catalog.database import chunks, count_rows, upsert
 from indexer.catalog.schema import files, hidden, items, photos, vectors
 from indexer.catalog.vectors import NOT_LIVE
 from indexer.errors import NotFoundError
@@ -150,10 +150,6 @@ def count_photos_and_files(db: Connection) -> tuple[int, int]:
     photo_count = count(photos) - len(orphaned_photos(db)) - count(photos, is_hidden, ~_ORPHANED)
     file_count = count(files) - count(files, files.c.photo_id.is_(None))
     return photo_count, file_count - count(files, files.c.photo_id.in_(select(hidden.c.photo_id)))
-
-
-def photo_ids_under(db: Connection, folder: str) -> set[str]:
-    return set(db.scalars(select(files.c.photo_id).where(under(files.c.path, folder))))
 
 
 def photo_ids_with_several_files(db: Connection) -> list[str]:

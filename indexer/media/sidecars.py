@@ -63,14 +63,17 @@ def sidecars_among(name: str, paths_by_key: Mapping[str, str]) -> list[str]:
     return [paths_by_key[key] for key in dict.fromkeys(candidates) if key in paths_by_key]
 
 
-def sidecars_of(path: str, names: Iterable[str] | None = None) -> list[str]:
-    """All of a file's sidecars, with editors' instructions. `names` are those in its directory."""
-    directory, name = os.path.split(path)
-    beside = {
-        name_key(other): os.path.join(directory, other)
-        for other in (os.listdir(directory or ".") if names is None else names)
-        if other.lower().endswith(SIDECAR_EXTENSIONS + _EDIT_EXTENSIONS)
+def sidecars_by_key(directory: str, names: Iterable[str]) -> dict[str, str]:
+    """The paths of those names in a directory that are any kind of sidecar, by `name_key`."""
+    return {
+        name_key(name): os.path.join(directory, name)
+        for name in names
+        if name.lower().endswith(SIDECAR_EXTENSIONS + _EDIT_EXTENSIONS)
     }
+
+
+def sidecars_in(name: str, beside: Mapping[str, str]) -> list[str]:
+    """All of a file's sidecars, with editors' instructions, among `sidecars_by_key`."""
     key = name_key(name)
     stem = os.path.splitext(key)[0]
     edits = [start + extension for start in (key, stem) for extension in _EDIT_EXTENSIONS]

@@ -8,12 +8,16 @@ import typer
 from indexer.errors import LikenessError
 from service.cli.filter_options import with_filters
 from service.cli.options import JsonOption, LibraryOption, open_library
+from service.cli.set_aside_options import put_files_back, set_files_aside, warn_of_offline
 
 if TYPE_CHECKING:
     from indexer.library import Library
     from service.duplicates.lookup import Match
     from service.duplicates.report import Group
     from service.search.requests import Filters
+
+_CHOOSING = {"kind", "prefer", "folder", "where"}
+_REPORT_ONLY = {"kind", "prefer", "k", "offset", "csv", "set_aside", "put_back", "yes"}
 
 
 @with_filters
@@ -27,6 +31,13 @@ def duplicates(
     k: Annotated[int | None, typer.Option(help="Groups in --json's page. Default: 100.")] = None,
     offset: Annotated[int | None, typer.Option(help="Groups that --json's page skips.")] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print all groups as a table.")] = False,
+    set_aside: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Move the redundant files there.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Set them aside without asking.")] = False,
+    put_back: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Move back what was set aside there.")
+    ] = None,
     as_json: JsonOption = False,
     directory: LibraryOption = None,
 ) -> None:
@@ -36,14 +47,15 @@ def duplicates(
     options: dict[str, Any] = {"kind": kind, "k": k, "offset": offset}
     options["prefer"] = prefer and str(prefer.expanduser().resolve())
     given = {name: value for name, value in options.items() if value is not None}
-    if file and (given or as_csv):
-        raise LikenessError(
-            f"--{next(iter(given), 'csv')} is for the report. Leave out FILE or it."
-        )
-    if file is None and (others := filters.keys() - {"folder"}):
-        raise LikenessError(f"--{others.pop().replace('_', '-')} is for looking up a FILE.")
+    flags = {"csv": as_csv, "set_aside": set_aside, "put_back": put_back, "yes": yes}
+    _check_options(bool(file), [*given, *filters, *filter(flags.get, flags)])
+    if put_back:
+        put_files_back(put_back, directory, as_json)
+        return
     with open_library(directory) as library:
-        if file is None:
+        if set_aside:
+            set_files_aside(library, given | filters, set_aside, yes, as_json)
+        elif file is None:
             print(_report(library, given | filters, as_csv, as_json))
         elif file.expanduser().is_dir():
             print(
@@ -51,6 +63,22 @@ def duplicates(
             )
         else:
             print(_look_up_file(library, file, Filters(**filters), as_json))
+
+
+def _check_options(has_file: bool, names: list[str]) -> None:
+    """No option is ignored."""
+    if has_file:
+        wrong, why = set(names) & _REPORT_ONLY, "is for the report. Leave out FILE or it"
+    elif "put_back" in names:
+        wrong, why = set(names) - {"put_back", "yes"}, "is not for --put-back, which moves them all"
+    elif "set_aside" in names:
+        wrong, why = set(names) - _CHOOSING - {"set_aside", "yes"}, "is not for --set-aside"
+    elif "yes" in names:
+        wrong, why = {"yes"}, "answers the question that --set-aside asks. Give both"
+    else:
+        wrong, why = set(names) - _CHOOSING - _REPORT_ONLY, "is for looking up a FILE"
+    if wrong:
+        raise LikenessError(f"--{min(wrong).replace('_', '-')} {why}.")
 
 
 def _report(library: "Library", options: dict[str, Any], as_csv: bool, as_json: bool) -> str:
@@ -63,6 +91,7 @@ def _report(library: "Library", options: dict[str, Any], as_csv: bool, as_json: 
     if as_json:
         return report.report_page(library, page).model_dump_json()
     groups = list(report.all_groups(library, page))
+    warn_of_offline(report.offline_folders(library, page))
     if as_csv:
         return report.as_csv(groups).removesuffix("\n")
     files = sum(len(group.redundant_paths) for group in groups)
@@ -74,10 +103,15 @@ def _report(library: "Library", options: dict[str, Any], as_csv: bool, as_json: 
 
 
 def _group_as_text(group: "Group") -> str:
+    from rich.filesize import decimal
+
     lines: list[str] = [group.kind]
-    for photo in group.photos:
-        how = f"  ({', '.join(photo.differences)})" if photo.differences else ""
-        lines += [f"  {group.action_for(path):10} {path}{how}" for path in photo.paths]
+    photos = {photo.id: photo for photo in group.photos}
+    for file in group.files:
+        photo = photos[file.id]
+        date = f"taken {file.taken_at:%F}" if file.taken_at else f"saved {file.modified_at:%F}"
+        about = f"{photo.width} x {photo.height}, {decimal(file.bytes)}, {date}"
+        lines += [f"  {file.action:10} {file.path}", f"  {'':10} {about}. {file.reason}"]
     return "\n".join(lines)
 
 
@@ -101,11 +135,14 @@ def _look_up_folder(library: "Library", folder: Path, filters: "Filters", as_jso
     with progress_bar("Looking up") as watch:
         found, failed = look_up_files(library, list(photo_files_under(str(folder))), filters, watch)
     if as_json:
-        files = [{"path": printable(at), **it.model_dump(mode="json")} for at, it in found.items()]
-        return json.dumps({"files": files, "failed": [vars(it) for it in failed]})
+        files = [
+            {"path": printable(path), **matches.model_dump(mode="json")}
+            for path, matches in found.items()
+        ]
+        return json.dumps({"files": files, "failed": [vars(failure) for failure in failed]})
     lines = [_matches_as_text(path, matches.results) for path, matches in found.items()]
-    lines += [f"Failed: {it.path}: {it.reason}" for it in failed]
-    known = sum(any(it.kind != "similar" for it in one.results) for one in found.values())
+    lines += [f"Failed: {failure.path}: {failure.reason}" for failure in failed]
+    known = sum(any(match.kind != "similar" for match in one.results) for one in found.values())
     return plain("\n".join([*lines, f"{known:,} of {len(found):,} are in the library already."]))
 
 

@@ -1,5 +1,6 @@
 """Is this picture in the library already?"""
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -25,7 +26,7 @@ from indexer.jobs.progress import Failure, ProgressCallback
 from indexer.library import Library
 from indexer.system.fingerprints import photo_id_of
 from indexer.system.paths import printable
-from service.duplicates.report import Kind
+from service.duplicates.decisions import Kind
 from service.input_picture import InputPicture
 from service.schemas import MOST_LISTED, Scored
 from service.search.requests import Filters
@@ -43,7 +44,9 @@ class Match(Scored):
 
 
 class Matches(BaseModel):
-    results: list[Match] = Field(description="Exact first, then copies, then similar photos.")
+    results: list[Match] = Field(
+        description="Exact first, then copies, those changed in part, and other shots."
+    )
 
 
 def look_up(
@@ -56,7 +59,9 @@ def look_up(
     prepared = picture.prepared(library, encoder.fit)
     own_id = photo_id_of(picture.path)
     with library.catalog.read() as db:
-        vector = vector_of(db, encoder.space, own_id)
+        # Not another tenant's stored vector: its last digits would show that the bytes are here.
+        known = selection_for(db, filters, scope).whole_scope.photos([own_id], 0)
+        vector = vector_of(db, encoder.space, own_id) if known else None
     if vector is None:
         vector = encoder.embed_pictures([prepared.pixels])[0]
     with library.catalog.read() as db:
@@ -64,11 +69,13 @@ def look_up(
         hits = library.index(encoder.space).ranked(db, vector, selection)
         near = Neighbours.among(islice(hits, CANDIDATES + 1), own_id)
         photos = selection.photos([own_id, *near.scores], MOST_LISTED)
-        vectors = {it: vector_of(db, encoder.space, it) for it in photos}
+        vectors = {photo_id: vector_of(db, encoder.space, photo_id) for photo_id in photos}
         dismissed = dismissed_pairs(db)
     found = [Match.of(photos.pop(own_id), score=1.0, kind="exact")] if own_id in photos else []
     others = [
-        it for it in photos.values() if pair_of(it.pixel_id, prepared.pixel_id) not in dismissed
+        photo
+        for photo in photos.values()
+        if pair_of(photo.pixel_id, prepared.pixel_id) not in dismissed
     ]
     if not others:
         return Matches(results=found)
@@ -76,25 +83,32 @@ def look_up(
     ours = Subject(prepared.facts, vector, sketch, lambda: picture.path)
 
     def match(photo: Photo) -> Match | None:
-        theirs = None if (its := vectors[photo.id]) is None else subject_of(library, photo, its)
+        stored = vectors[photo.id]
+        theirs = None if stored is None else subject_of(library, photo, stored)
         verdict = verdict_of(library, ours, theirs) if theirs else Verdict("unrelated")
         if verdict.kind == "doubtful" and near.stands_out(photo.id):
             verdict = Verdict("similar")
         if verdict.kind not in _ORDER:
             return None
-        differences = differences_of(verdict, ours.facts, photo.facts)
+        differences = differences_of(verdict, ours.facts, photo)
         score = near.scores[photo.id]
         return Match.of(photo, score=score, kind=verdict.kind, differences=differences)
 
     with ThreadPoolExecutor(library.workers) as threads:
         found += filter(None, threads.map(match, others))
-    return Matches(results=sorted(found, key=lambda it: (_ORDER[it.kind], -it.score, it.id)))
+    return Matches(results=sorted(found, key=_best_first))
+
+
+def _best_first(match: Match) -> tuple[int, bool, float, str]:
+    another_shot = Difference.LOCAL_CHANGE not in match.differences
+    return _ORDER[match.kind], another_shot, -match.score, match.id
 
 
 def look_up_files(
     library: Library, paths: Sequence[str], filters: Filters, on_progress: ProgressCallback
 ) -> tuple[dict[str, Matches], list[Failure]]:
     """Each file's matches, and the files that hold no picture."""
+    library.check_remote_allowed(sorted({*map(os.path.dirname, paths)}), library.source())
     library.encoder()  # If this fails, it is no file's fault.
 
     def one(path: str) -> Matches | Failure:

@@ -1,151 +1,106 @@
-"""Which files could be deleted without losing anything. Scripts act on this, so doubt keeps."""
+"""Why a file must stay. One with no reason to is redundant; scripts act on that, so doubt keeps."""
 
-import filecmp
 import os
-import re
-import stat
-from collections import defaultdict
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 
-from indexer.analysers.duplicates.enlargement import SURE
-from indexer.analysers.duplicates.verdict import Verdict
-from indexer.catalog.files import files_of
-from indexer.catalog.photos import Photo
-from indexer.library import Library
+from indexer.analysers.duplicates.enlargement import HEAVIER, SURE
+from indexer.analysers.duplicates.verdict import Difference, Verdict
+from indexer.media.fact_precedence import ResolvedFacts, resolve_facts
 from indexer.media.formats import RAW
 from indexer.media.traits import Trait
-from indexer.system.fingerprints import file_matches, stamp_of
+from indexer.system.paths import printable
+from service.duplicates.companions import has_twin, is_clip
+from service.duplicates.disk_files import DiskFile
 
-# Files beside a photo that belong to it: a Live Photo's video, and editors' and exporters' notes.
-_COMPANIONS = (".mov", ".mp4", ".xmp", ".aae", ".json", ".supplemental-metadata.json")
-
-_NAMED_AS_A_COPY = re.compile(r"\b(copy|kopie|copie|copia)\b|\(\d+\)", re.IGNORECASE)
 # Two files may both have one of these and still differ in it.
-_NOT_COMPARED = {Trait.FRAMES, Trait.VIDEO, Trait.RATING, Trait.TRANSPARENCY}
+_NOT_COMPARED = {
+    Trait.FRAMES: "It has several frames or pages, and only the first was compared.",
+    Trait.VIDEO: "It is a motion photo, with a video inside.",
+    Trait.RATING: "It has a rating of its own.",
+    Trait.TRANSPARENCY: "It has transparency of its own.",
+}
+_TAGS = {"taken_at": "date", "camera": "camera", "latitude": "position", "longitude": "position"}
 
 
-@dataclass(frozen=True)
-class DiskFile:
-    """One file on disk, under all its names."""
-
-    paths: list[str]
-    """Links come last."""
-
-    size: int
-    linked: bool
-    """Whether it is known only through symbolic links."""
-
-    companions: dict[str, str]
-    """Paths, by their suffix."""
-
-    preferred: bool
-    uploaded: bool
-    """The library's own files are deleted through the API, not by a script."""
-    listed: bool
-    """Whether a manifest's item needs it."""
-
-
-def files_on_disk(
-    library: Library, photo: Photo, within: str | None, prefer: str | None
-) -> list[DiskFile]:
-    """The files that hold a photo at this moment, the best one to keep first."""
-    with library.catalog.read() as db:
-        records = files_of(db, photo.id)
-    names: dict[tuple[int, str], list[str]] = defaultdict(list)
-    for record in records:
-        if _inside(record.path, within, True) and file_matches(record.path, record.stamp, photo.id):
-            with suppress(OSError):
-                status = os.stat(record.path)
-                # Not the device: one share that is mounted twice has two.
-                names[status.st_ino, stamp_of(status)].append(record.path)
-    files = []
-    for paths in names.values():
-        with suppress(OSError):  # It may go at any moment.
-            files.append(_disk_file(library, photo, paths, prefer))
-    return sorted(
-        files,
-        key=lambda it: (
-            it.linked,
-            it.uploaded,
-            not it.preferred,
-            not it.listed,
-            -len(it.companions),
-            _plainness(it.paths[0]),
-        ),
-    )
+def why_file_stays(file: DiskFile, kept: DiskFile) -> str | None:
+    """Given that `kept` holds all that its bytes do."""
+    if file.linked:
+        return "It is a link, or a link needs it."
+    if file.program:
+        return f"It is in the library of {file.program}, which would break without it."
+    if file.uploaded:
+        return "It is an upload, which is deleted in Likeness itself."
+    if file.listed:
+        return "An item needs it."
+    if file.live_clip:
+        return "It is the clip of a Live Photo, and goes only with that photo."
+    if kept.uploaded:
+        return "The keeper is an upload, so this is the copy in your own folders."
+    if kept.program:
+        return f"The keeper is in the library of {kept.program}, which may remove it."
+    if file.preferred and not kept.preferred:
+        return "It is in the preferred folder."
+    for companion in file.companions:
+        if not has_twin(companion, kept.companions):
+            what, name = "clip" if is_clip(companion) else "sidecar", os.path.basename(companion)
+            return f"The keeper lacks its {what}, {printable(name)}, or has a different one."
+    return _why_its_facts_matter(file, kept)
 
 
-def spare(files: list[DiskFile], kept: DiskFile) -> list[DiskFile]:
-    """Those that can go, given that `kept` holds all their content."""
-    return [
-        file
-        for file in files
-        if not (file.linked or file.listed or file.uploaded or kept.uploaded)
-        and (kept.preferred or not file.preferred)
-        and all(_same(path, kept.companions.get(it)) for it, path in file.companions.items())
-    ]
+def why_copy_stays(copy: DiskFile, kept: DiskFile, verdict: Verdict) -> str | None:
+    """None if the copy is merely the keeper resized, recompressed or converted."""
+    ours, theirs = copy.photo.facts, kept.photo.facts
+    if Difference.PERHAPS_RETOUCHED in verdict.differences:
+        return "One spot differs more than compression explains, so one of them may be retouched."
+    if verdict.differences:
+        return f"It is an edit of its own: {', '.join(verdict.differences)}."
+    if RAW in (ours.format, theirs.format):
+        return "A RAW file and the pictures made from it all stay."
+    if not verdict.confirmed:
+        return "The two files could not be compared at full size yet."
+    if Trait.FRAMES in theirs.traits:
+        return "The keeper has several frames or pages, and this is a still."
+    if traits := [reason for trait, reason in _NOT_COMPARED.items() if trait in ours.traits]:
+        return traits[0]
+    for tag, name in _TAGS.items():
+        if getattr(ours, tag) not in (None, getattr(theirs, tag)):
+            return f"Its tags have a {name} that the keeper's lack."
+    if not set(ours.words) <= set(theirs.words):
+        return "It has a caption or keyword that the keeper lacks."
+    if extra := set(ours.traits) - {*theirs.traits, Trait.PALETTE}:
+        return f"The keeper lacks its {min(extra)}."
+    return _why_it_may_be_better(copy, kept, verdict)
 
 
-def adds_nothing(copy: Photo, keeper: Photo, verdict: Verdict) -> bool:
-    """Whether a copy is merely the keeper resized, recompressed or converted."""
-    ours, theirs = copy.facts, keeper.facts
-    if not verdict.confirmed or verdict.differences or RAW in (ours.format, theirs.format):
-        return False
-    if Trait.FRAMES in theirs.traits or _NOT_COMPARED.intersection(ours.traits):
-        return False
-    if verdict.enlargement < 0 or (
-        ours.width * ours.height > theirs.width * theirs.height and verdict.enlargement != SURE
-    ):
-        return False
+def fact_that_differs(a: ResolvedFacts, b: ResolvedFacts) -> str:
+    if a.words != b.words:
+        return "caption"
+    return "date" if (a.latitude, a.longitude) == (b.latitude, b.longitude) else "position"
+
+
+def _why_its_facts_matter(file: DiskFile, kept: DiskFile) -> str | None:
+    """Its path may say nothing that would change the keeper's facts, whichever were read first."""
+    tags, ours, keepers = kept.photo.facts, file.own_hints, [kept.own_hints]
+    if file.photo.id != kept.photo.id:  # The keeper's photo is shown with all its files' facts.
+        keepers.append([kept.hints[path] for path in sorted(kept.hints)])
+    for theirs in keepers:
+        alone = resolve_facts(tags, theirs)
+        for hints in (ours + theirs, theirs + ours):
+            if (both := resolve_facts(tags, hints)) != alone:
+                return f"Its path or sidecar has a {fact_that_differs(both, alone)} of its own."
+    return None
+
+
+def _why_it_may_be_better(copy: DiskFile, kept: DiskFile, verdict: Verdict) -> str | None:
+    ours, theirs = copy.photo.facts, kept.photo.facts
+    more_pixels = ours.width * ours.height - theirs.width * theirs.height
+    if verdict.enlargement < 0:
+        return "The keeper may have been made from it."
+    if more_pixels > 0 and verdict.enlargement != SURE:
+        return "It has more pixels than the keeper."
     if Trait.PALETTE in theirs.traits and Trait.PALETTE not in ours.traits:
-        return False
-    told = ("taken_at", "camera", "latitude", "longitude")
-    return (
-        all(getattr(ours, fact) in (None, getattr(theirs, fact)) for fact in told)
-        and set(ours.words) <= set(theirs.words)
-        and set(ours.traits) <= {*theirs.traits, Trait.PALETTE}
-    )
-
-
-def _disk_file(library: Library, photo: Photo, paths: list[str], prefer: str | None) -> DiskFile:
-    paths.sort(key=lambda it: (os.path.islink(it), not _inside(it, prefer, False), _plainness(it)))
-    status = os.lstat(paths[0])
-    return DiskFile(
-        paths=paths,
-        size=status.st_size,
-        linked=stat.S_ISLNK(status.st_mode),
-        companions=_companions(paths),
-        uploaded=library.keeps(paths[0]),
-        listed=any(item.path in paths for item in photo.items),
-        preferred=_inside(paths[0], prefer, False),
-    )
-
-
-def _inside(path: str, folder: str | None, with_no_folder: bool) -> bool:
-    return with_no_folder if folder is None else Path(path).is_relative_to(folder)
-
-
-def _plainness(path: str) -> tuple[bool, int, int, str]:
-    """`IMG_1.jpg` comes before `IMG_1 copy.jpg`, and before `backup/old/IMG_1.jpg`."""
-    name = os.path.basename(path)
-    return bool(_NAMED_AS_A_COPY.search(name)), len(name), path.count(os.sep), path
-
-
-def _same(path: str, other: str | None) -> bool:
-    try:
-        return other is not None and filecmp.cmp(path, other, shallow=False)
-    except OSError:
-        return False
-
-
-def _companions(paths: list[str]) -> dict[str, str]:
-    return {
-        suffix: stem + ending
-        for path in paths
-        for stem in (path, os.path.splitext(path)[0])
-        for suffix in _COMPANIONS
-        for ending in (suffix, suffix.upper())
-        if os.path.exists(stem + ending)
-    }
+        return "It has more colours than the keeper."
+    heavier = copy.status.st_size >= HEAVIER * kept.status.st_size
+    is_export = verdict.enlargement or theirs.format == "HEIF" or Trait.PALETTE in ours.traits
+    if more_pixels == 0 and heavier and not is_export:
+        return "It is less compressed than the keeper."
+    return None

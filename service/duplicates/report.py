@@ -1,11 +1,13 @@
-"""The library's groups, with the file to keep and the redundant ones, checked on disk just now."""
+"""The library's groups as the API and the command line give them."""
 
 import csv
 import io
 import itertools
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Literal
+from datetime import datetime
+from pathlib import Path
 
 from pydantic import BaseModel, Field
 
@@ -13,23 +15,28 @@ from indexer.analysers.duplicates.pair_comparison import differences_of
 from indexer.analysers.duplicates.verdict import Difference
 from indexer.analysers.runner import pending_counts
 from indexer.catalog.database import state_of
-from indexer.catalog.duplicate_pairs import pair_of, set_dismissed
-from indexer.catalog.photos import Photo, photo_ids_with_several_files, photos_by_id
+from indexer.catalog.duplicate_pairs import count_unexamined_in
+from indexer.catalog.files import has_files_under
+from indexer.catalog.folders import all_folders, offline_directories
+from indexer.catalog.photos import Photo
+from indexer.catalog.scope import WHOLE_LIBRARY, OutOfScopeError, Scope
 from indexer.catalog.vectors import vector_of
-from indexer.errors import LikenessError
 from indexer.ingest.watched_folders import folder_at
 from indexer.library import Library
+from indexer.media.fact_precedence import resolve_facts
 from indexer.system.paths import printable
-from service.duplicates.groups import Grouping, Star
-from service.duplicates.redundancy import DiskFile, adds_nothing, files_on_disk, spare
+from service.duplicates.decisions import Action, DecidedGroup, DecidedPhoto, Decider, Decision, Kind
 from service.schemas import Depth, Question, Scored
+from service.search.requests import Conditions
+from service.search.scoping import narrowed
 
-Kind = Literal["exact", "copy", "similar"]
+_COLUMNS = "group kind action path bytes width height differences id reason taken_at modified_at"
 
 
 class ReportScope(Question):
     kind: Kind | None = Field(None, description="Only groups of this kind.")
     folder: str | None = Field(None, description="Consider only the files inside this folder.")
+    where: Conditions = Field([], description="Consider only the items whose metadata passes.")
     prefer: str | None = Field(None, description="Keep files inside this folder where possible.")
 
 
@@ -49,133 +56,158 @@ class RedundantFile(BaseModel):
     bytes: int = Field(description="0 for a further name of a file that is already listed.")
 
 
+class GroupFile(RedundantFile):
+    id: str = Field(description="Of its photo.")
+    action: Action
+    reason: str = Field(description="Why it is the one to keep, is redundant, or stays.")
+    taken_at: datetime | None = Field(description="By its own tags, sidecars and path.")
+    modified_at: datetime = Field(description="The file's own time, on the server's clock.")
+
+
 class Group(BaseModel):
+    """A token sees the kind and the photos. For it, the rest is null or empty."""
+
     kind: Kind
-    keep_path: str = Field(description="This file was there, unchanged, when the report was made.")
+    keep_path: str | None = Field(description="It was there, unchanged, when the report was made.")
+    keep_reason: str | None
     redundant_paths: list[str] = Field(description="Deleting all of these loses nothing.")
     redundant_files: list[RedundantFile]
     redundant_bytes: int
+    files: list[GroupFile] = Field(description="Every path, the one to keep first.")
     photos: list[Member] = Field(description="The photo to keep comes first.")
-
-    def action_for(self, path: str) -> str:
-        if path == self.keep_path:
-            return "keep"
-        return "redundant" if path in self.redundant_paths else "leave"
 
 
 class Report(BaseModel):
     groups: list[Group] = Field(description="Exact groups, then copies, then similar photos.")
     next_offset: int | None = Field(description="Where the next page starts, if there is one.")
     pending: int = Field(description="Photos not yet examined. The report is whole at 0.")
+    offline: list[str] = Field(description="Out of reach. Their files' groups are left out.")
 
 
-def report_page(library: Library, page: ReportPage) -> Report:
-    pending = pending_counts(library)["duplicates"]
+def report_page(library: Library, page: ReportPage, scope: Scope = WHOLE_LIBRARY) -> Report:
+    pending, asked = pending_counts(library)["duplicates"], _narrowed(library, page, scope)
+    if pending and asked != WHOLE_LIBRARY:
+        with library.catalog.read() as db:
+            pending = count_unexamined_in(db, asked)
     end = page.offset + page.k
-    groups = list(itertools.islice(all_groups(library, page), page.offset, end + 1))
-    more = len(groups) > page.k
-    return Report(groups=groups[: page.k], next_offset=end if more else None, pending=pending)
+    decided = list(itertools.islice(decided_groups(library, page, scope), page.offset, end + 1))
+    return Report(
+        groups=[_presented(library, group) for group in decided[: page.k]],
+        next_offset=end if len(decided) > page.k else None,
+        pending=pending,
+        offline=[] if scope.restricted else offline_folders(library, page),
+    )
 
 
-def all_groups(library: Library, scope: ReportScope) -> Iterator[Group]:
-    folder, prefer = (it and folder_at(library, it) for it in (scope.folder, scope.prefer))
-    return _Reporter(library, folder or None, prefer or None).groups(scope.kind)
+def all_groups(
+    library: Library, asked: ReportScope, scope: Scope = WHOLE_LIBRARY
+) -> Iterator[Group]:
+    return (_presented(library, group) for group in decided_groups(library, asked, scope))
+
+
+def decided_groups(
+    library: Library, asked: ReportScope, scope: Scope = WHOLE_LIBRARY
+) -> Iterator[DecidedGroup]:
+    prefer = _folder(library, asked.prefer, scope)
+    groups = Decider(library, _narrowed(library, asked, scope), prefer).groups(asked.kind)
+    if not scope.restricted:
+        return groups
+    # A token may not learn how many files a photo has, but it knows its own items.
+    return (group for group in groups if group.photos[1:] or group.photos[0].photo.items[1:])
+
+
+def offline_folders(library: Library, asked: ReportScope) -> list[str]:
+    """By the last scan, or as they are now: a disk may have gone since."""
+    within = _folder(library, asked.folder, WHOLE_LIBRARY) or os.sep
+    with library.catalog.read() as db:
+        offline = offline_directories(db) + [
+            folder.path
+            for folder in all_folders(db)
+            if not folder.online or (_is_bare(folder.path) and has_files_under(db, folder.path))
+        ]
+    return [
+        printable(path)
+        for path in sorted(set(offline))
+        if Path(path).is_relative_to(within) or Path(within).is_relative_to(path)
+    ]
 
 
 def as_csv(groups: Iterable[Group]) -> str:
     """A row for each file. Paths are absolute, so no cell starts as a formula does."""
     text = io.StringIO()
-    table = csv.writer(text)
-    table.writerow("group kind action path bytes width height differences id".split())
+    table = csv.DictWriter(text, _COLUMNS.split())
+    table.writeheader()
     for number, group in enumerate(groups, 1):
-        sizes = {file.path: file.bytes for file in group.redundant_files}
-        for photo in group.photos:
-            for path in photo.paths:
-                action = group.action_for(path)
-                about = photo.width, photo.height, ", ".join(photo.differences), photo.id
-                table.writerow([number, group.kind, action, path, sizes.get(path, ""), *about])
+        photos = {photo.id: photo for photo in group.photos}
+        for file in group.files:
+            photo = photos[file.id]
+            row = {"group": number, "kind": group.kind, "differences": ", ".join(photo.differences)}
+            table.writerow(row | file.model_dump() | {"width": photo.width, "height": photo.height})
     return text.getvalue()
 
 
-def dismiss(library: Library, one: str, other: str, dismissed: bool = True) -> None:
-    """Record, or take back, the user's word that two photos are not duplicates."""
-    if one == other:
-        raise LikenessError("Those are one photo: its files have the same bytes. Name two photos.")
-    pair = pair_of(library.photo(one).pixel_id, library.photo(other).pixel_id)
-    with library.catalog.write() as db:
-        set_dismissed(db, pair, dismissed)
+def _narrowed(library: Library, asked: ReportScope, scope: Scope) -> Scope:
+    folder = _folder(library, asked.folder, scope)
+    with library.catalog.read() as db:
+        return narrowed(db, scope, folder, asked.where)
 
 
-class _Reporter:
-    def __init__(self, library: Library, folder: str | None, prefer: str | None) -> None:
-        self._library = library
-        self._folder = folder
-        self._prefer = prefer
-        self._grouping = Grouping(library, folder)
+def _folder(library: Library, path: str | None, scope: Scope) -> str | None:
+    if path and scope.restricted:
+        raise OutOfScopeError(
+            "This token cannot use `folder` or `prefer`, since it may not see the owner's paths."
+        )
+    return folder_at(library, path) if path else None
 
-    def groups(self, kind: Kind | None) -> Iterator[Group]:
-        if kind in (None, "exact"):
-            yield from self._exact(beside_copies=kind is None)
-        if kind in (None, "copy"):
-            yield from filter(None, (self._group("copy", it) for it in self._grouping.copies()))
-        if kind in (None, "similar"):
-            yield from filter(None, (self._group("similar", it) for it in self._grouping.similar()))
 
-    def _exact(self, beside_copies: bool) -> Iterator[Group]:
-        with self._library.catalog.read() as db:
-            ids = photo_ids_with_several_files(db)
-        for photo_id in ids:
-            with self._library.catalog.read() as db:
-                photo = photos_by_id(db, [photo_id]).get(photo_id)
-            if photo is None or len(self._files(photo)) < 2:
-                continue
-            # In one report a file is in one group, so that no file to keep is redundant elsewhere.
-            stars = self._grouping.copies_around(photo_id) if beside_copies else []
-            if not any(self._shows(star, photo_id) for star in stars):
-                yield from filter(None, [self._group("exact", Star(photo, []))])
+def _is_bare(directory: str) -> bool:
+    try:
+        with os.scandir(directory) as entries:
+            return next(entries, None) is None
+    except OSError:
+        return True
 
-    def _shows(self, star: Star, photo_id: str) -> bool:
-        group = self._group("copy", star)
-        return group is not None and any(photo.id == photo_id for photo in group.photos)
 
-    def _group(self, kind: Kind, star: Star) -> Group | None:
-        if not (own := self._files(star.head)):
-            return None
-        kept = own[0]
-        redundant = spare(own[1:], kept)
-        photos = [self._member(star.head, own, star.head, [])]
-        for photo, verdict in star.members:
-            if files := self._files(photo):
-                differences = differences_of(verdict, photo.facts, star.head.facts)
-                photos.append(self._member(photo, files, star.head, differences))
-                going = spare(files, kept) if adds_nothing(photo, star.head, verdict) else []
-                redundant += going or spare(files[1:], files[0])
-        if star.members and len(photos) == 1:
-            return None
-        listed = [
-            RedundantFile(path=printable(path), bytes=0 if number else file.size)
-            for file in (redundant if kind != "similar" else [])
-            for number, path in enumerate(file.paths)
-        ]
-        return Group(
-            kind=kind,
-            keep_path=printable(kept.paths[0]),
-            redundant_paths=[file.path for file in listed],
-            redundant_files=listed,
-            redundant_bytes=sum(file.bytes for file in listed),
-            photos=photos,
+def _presented(library: Library, group: DecidedGroup) -> Group:
+    head = group.photos[0].photo
+    decisions = [] if head.restricted else group.decisions
+    files = [file for decision in decisions for file in _files_of(decision)]
+    redundant = [file for file in files if file.action == "redundant"]
+    return Group(
+        kind=group.kind,
+        keep_path=files[0].path if files else None,
+        keep_reason=files[0].reason if files else None,
+        redundant_paths=[file.path for file in redundant],
+        redundant_files=[RedundantFile(path=file.path, bytes=file.bytes) for file in redundant],
+        redundant_bytes=sum(file.bytes for file in redundant),
+        files=files,
+        photos=[_member(library, member, head) for member in group.photos],
+    )
+
+
+def _files_of(decision: Decision) -> Iterator[GroupFile]:
+    file = decision.file
+    for number, path in enumerate(file.paths):
+        is_link = number > 0 and decision.action == "keep"
+        yield GroupFile(
+            path=printable(path),
+            bytes=0 if number else file.status.st_size,
+            id=file.photo.id,
+            action="leave" if is_link else decision.action,
+            reason="It is another name for the keeper itself." if is_link else decision.reason,
+            taken_at=resolve_facts(file.photo.facts, [file.hints[path]]).taken_at,
+            modified_at=datetime.fromtimestamp(int(file.status.st_mtime)),
         )
 
-    def _member(
-        self, photo: Photo, files: list[DiskFile], head: Photo, differences: list[Difference]
-    ) -> Member:
-        paths = [path for file in files for path in file.paths]
-        items = [item for item in photo.items if item.path in paths]
-        there = replace(photo, paths=paths, offline=set(), items=items)
-        with self._library.catalog.read() as db:
-            a, b = (vector_of(db, state_of(db).space, it.id) for it in (photo, head))
-        score = 0.0 if a is None or b is None else min(1.0, float(a @ b))
-        return Member.of(there, score=score, differences=differences)
 
-    def _files(self, photo: Photo) -> list[DiskFile]:
-        return files_on_disk(self._library, photo, self._folder, self._prefer)
+def _member(library: Library, member: DecidedPhoto, head: Photo) -> Member:
+    photo, verdict = member.photo, member.verdict
+    paths = [path for decision in member.decisions for path in decision.file.paths]
+    items = [item for item in photo.items if item.path in paths]
+    with library.catalog.read() as db:
+        a, b = (vector_of(db, state_of(db).space, one.id) for one in (photo, head))
+    return Member.of(
+        replace(photo, paths=paths, offline=set(), items=items),
+        score=0.0 if a is None or b is None else min(1.0, float(a @ b)),
+        differences=differences_of(verdict, photo.facts, head) if verdict else [],
+    )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 
+from indexer.analysers.runner import run_analysers
 from indexer.encoders.sources import resolve
 from indexer.ingest.scan import scan
 from indexer.ingest.watched_folders import add_folders
@@ -24,6 +25,11 @@ LIKENESS = str(Path(sys.executable).with_name("likeness"))
 def index(library, *folders):
     with run_as_job(library.catalog, "scan", {}) as progress:
         return scan(library, add_folders(library, folders), progress)
+
+
+def examine_duplicates(library):
+    with run_as_job(library.catalog, "analysis", {}) as progress:
+        run_analysers(library, progress, ["duplicates"])
 
 
 def use_encoder(library, model):

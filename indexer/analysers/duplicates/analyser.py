@@ -12,6 +12,8 @@ from indexer.catalog.analysis_queue import defer, enqueue
 from indexer.catalog.database import chunks
 from indexer.catalog.schema import photos
 from indexer.errors import NotFoundError
+from indexer.jobs.progress import JobProgress
+from indexer.library import Library
 
 if TYPE_CHECKING:  # It imports OpenCV, which a scan does not need.
     from indexer.analysers.duplicates.candidates import Candidates
@@ -45,6 +47,13 @@ class DuplicatesAnalyser(Analyser["Candidates"]):
     def forget(self, db: Connection, photo_ids: Sequence[str]) -> None:
         """Photos that had one of these as a candidate get to choose again."""
         self._reopen(db, duplicate_pairs.forget_comparisons(db, photo_ids))
+
+    def finish(self, library: Library, progress: JobProgress) -> None:
+        """Forming a group compares its copies with its head, which a report then need not."""
+        from indexer.analysers.duplicates.groups import Grouping
+
+        for _ in Grouping(library).copies():
+            progress.advance(0)  # Notices a cancellation.
 
     def compare_again(self, db: Connection, photo_id: str) -> None:
         """For a photo that has been hidden: others choose without it, and it waits to be shown."""

@@ -12,6 +12,8 @@ from indexer.media.exif import directory
 from indexer.media.picture import Picture
 
 NO, LIKELY, SURE = range(3)
+HEAVIER = 1.25
+"""From this many times the bytes on, one of two files of a size counts as less compressed."""
 
 _FULL_SIZE = 1 << 20
 _SAMPLE_SIDE = 800
@@ -52,7 +54,7 @@ def _enlarged(large: Picture, small: Picture) -> int:
 
 def _saved_heavier(heavy: Picture, light: Picture, heavy_path: str, light_path: str) -> int:
     """A JPEG made from the heavy file would differ from it by what its tables throw away."""
-    if os.path.getsize(heavy_path) < 1.25 * os.path.getsize(light_path):
+    if os.path.getsize(heavy_path) < HEAVIER * os.path.getsize(light_path):
         return NO
     if _as_the_camera_wrote_it(heavy) and not _as_the_camera_wrote_it(light):
         return NO

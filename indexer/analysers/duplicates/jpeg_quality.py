@@ -20,7 +20,7 @@ def quality_of(path: str) -> int | None:
 def flat_block_steps(path: str) -> NDArray[np.float64]:
     """The levels to which a flat block's light and two colours were rounded; 0 in other formats."""
     tables = _tables(path) or [[0]]
-    return np.array([tables[0][0], tables[-1][0], tables[-1][0]]) / 8
+    return np.array([table[0] / 8 for table in (tables[0], tables[-1], tables[-1])])
 
 
 def _tables(path: str) -> list[list[int]]:

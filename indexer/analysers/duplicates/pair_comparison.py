@@ -93,14 +93,14 @@ def awaits_confirming(verdict: Verdict) -> bool:
     )
 
 
-def differences_of(verdict: Verdict, first: Facts, second: Facts) -> list[Difference]:
+def differences_of(verdict: Verdict, first: Facts, photo: Photo) -> list[Difference]:
     """The verdict's own, and for a copy what the two files' facts add."""
-    found = list(verdict.differences)
+    found, second = list(verdict.differences), photo.facts
     if verdict.kind == "copy":
         ours, theirs = first.width * first.height, second.width * second.height
         if set(found) <= _WHOLE_FRAME and ours != theirs:
             found.append(Difference.SMALLER if ours < theirs else Difference.LARGER)
-        if first.format != second.format:
+        if first.format != second.format and not photo.restricted:
             found.append(Difference.CONVERTED)
     return found
 

@@ -139,6 +139,7 @@ def test_gemini_gets_only_folders_that_were_named_with_it(gemini, quick, tmp_pat
     hosted, library = ("--encoder", "gemini:gemini-embedding-2"), tmp_path / "hosted"
     assert "to Google" in command(library, "index", shared, *hosted).stderr
     assert f"likeness index {private} --encoder" in refusal(library, "index", private)
+    assert f"{private} to Google" in refusal(library, "duplicates", private)
     assert answer(library, "index")["unchanged"] == 1
     answer(quick.directory, "index", private)
     assert str(private) in refusal(quick.directory, "index", shared, *hosted)

@@ -2,6 +2,7 @@ import csv
 import io
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,7 @@ from tests.support.samples import photo, save
 
 def look_up(client, content):
     found = client.post("/v1/duplicates/lookup", files={"file": content}).json()["results"]
-    return [(it["path"].rpartition("/")[2], it["kind"], it["differences"]) for it in found]
+    return [(Path(match["path"]).name, match["kind"], match["differences"]) for match in found]
 
 
 def test_a_lookup_tells_exact_from_copy_from_similar_from_unrelated(client, album):
@@ -23,6 +24,8 @@ def test_a_lookup_tells_exact_from_copy_from_similar_from_unrelated(client, albu
     next_shot = edits.jpeg(photo("motorcycle_right"))
     assert look_up(client, next_shot) == [("motorcycle_left.jpg", "similar", [])]
     assert look_up(client, edits.jpeg(photo("camera"))) == []
+    marked = edits.badged(cat, source)
+    assert look_up(client, marked) == [("chelsea.jpg", "similar", ["changed in part"])]
 
 
 def test_the_command_says_which_of_a_folders_pictures_are_there(indexed, album, folder):
@@ -30,8 +33,11 @@ def test_the_command_says_which_of_a_folders_pictures_are_there(indexed, album, 
     save("camera", folder / "new.jpg")
     (folder / "empty.jpg").touch()
     found = answer(indexed.directory, "duplicates", folder)
-    assert [[match["kind"] for match in it["results"]] for it in found["files"]] == [["exact"], []]
-    assert [it["path"] for it in found["failed"]] == [str(folder / "empty.jpg")]
+    assert [[match["kind"] for match in file["results"]] for file in found["files"]] == [
+        ["exact"],
+        [],
+    ]
+    assert [failure["path"] for failure in found["failed"]] == [str(folder / "empty.jpg")]
     assert "this very file" in command(indexed.directory, "duplicates", album / "coins.jpg").stdout
 
 
@@ -52,12 +58,19 @@ def test_a_server_groups_in_the_background_pages_exports_and_forgets(tmp_path, f
         pages = [client.get(f"/v1/duplicates?k=1&offset={n}").json() for n in (0, 1)]
         assert [page["groups"][0] for page in pages] == whole["groups"]
         assert [page["next_offset"] for page in pages] == [1, None]
-        rows = csv.DictReader(io.StringIO(client.get("/v1/duplicates.csv").text))
+        rows = list(csv.DictReader(io.StringIO(client.get("/v1/duplicates.csv").text)))
+        assert rows[0]["reason"] == whole["groups"][0]["keep_reason"]
+        assert all(int(row["bytes"]) == Path(row["path"]).stat().st_size for row in rows)
         redundant = [row["path"] for row in rows if row["action"] == "redundant"]
         assert redundant == [group["redundant_paths"][0] for group in whole["groups"]]
-        pair = [it["id"] for it in whole["groups"][0]["photos"]]
+        pair = [member["id"] for member in whole["groups"][0]["photos"]]
         assert client.post("/v1/duplicates/dismissals", json={"photos": pair}).status_code == 204
         assert client.get("/v1/duplicates").json()["groups"] == whole["groups"][1:]
+        (dismissal,) = client.get("/v1/duplicates/dismissals").json()["dismissals"]
+        listed = [member["id"] for member in dismissal["photos"]]
+        assert sorted(listed) == sorted(pair)
+        assert client.delete(f"/v1/duplicates/dismissals/{'/'.join(listed)}").status_code == 204
+        assert client.get("/v1/duplicates/dismissals").json()["dismissals"] == []
 
 
 @pytest.mark.parametrize("query", ["kind=twin", "folder=/no/such", "prefer=relative", "k=0"])

@@ -1,21 +1,19 @@
-import itertools
 import os
 import shutil
 from pathlib import Path
 
 import pytest
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageFilter, ImageOps
 from PIL.ExifTags import Base
 
 from indexer.analysers.duplicates import candidates
-from indexer.analysers.runner import run_analysers
-from indexer.jobs.leases import run_as_job
 from indexer.library import Library
 from indexer.system.fingerprints import photo_id_of
-from service.duplicates.report import ReportPage, dismiss, report_page
+from service.duplicates.dismissals import dismiss
+from service.duplicates.report import ReportPage, report_page
 from service.settings import Settings
 from tests.support.edits import scaled
-from tests.support.running import answer, index
+from tests.support.running import answer, examine_duplicates, index
 from tests.support.samples import DATA, photo, save
 
 
@@ -28,8 +26,7 @@ def camera(taken="2020:03:14 10:00:00", **more):
 
 def update(library, *folders):
     index(library, *folders)
-    with run_as_job(library.catalog, "analysis", {}) as progress:
-        run_analysers(library, progress, ["duplicates"])
+    examine_duplicates(library)
 
 
 def groups(library, **options):
@@ -37,8 +34,8 @@ def groups(library, **options):
     found = []
     for group in report_page(library, ReportPage(**options)).groups:
         names = {"keep": set(), "redundant": set(), "leave": set()}
-        for path in itertools.chain(*(it.paths for it in group.photos)):
-            names[group.action_for(path)].add(Path(path).name)
+        for file in group.files:
+            names[file.action].add(Path(file.path).name)
         found.append((group.kind, *names["keep"], names["redundant"], names["leave"]))
     return found
 
@@ -97,13 +94,13 @@ def test_two_moments_on_a_tripod_are_two_photos(library, folder, original):
 
 def test_links_are_one_file_and_the_keeper_is_no_link(library, folder, original):
     (folder / "a.jpg").symlink_to(original)
-    os.link(original, folder / "original-hard.jpg")
+    os.link(original, folder / "original-2.jpg")
     update(library, folder)
     assert groups(library) == []
     shutil.copy(original, folder / "original-backup-copy.jpg")
     update(library)
     assert groups(library) == [
-        ("exact", "original.jpg", {"original-backup-copy.jpg"}, {"a.jpg", "original-hard.jpg"})
+        ("exact", "original.jpg", {"original-backup-copy.jpg"}, {"a.jpg", "original-2.jpg"})
     ]
 
 
@@ -153,7 +150,7 @@ def test_only_new_photos_are_compared(library, folder, original, monkeypatch):
     save(scaled(photo("motorcycle_left"), 0.5), folder / "small.jpg")
     update(library, folder)
     compared, real = [], candidates.verdict_of
-    monkeypatch.setattr(candidates, "verdict_of", lambda *it: compared.append(1) or real(*it))
+    monkeypatch.setattr(candidates, "verdict_of", lambda *pair: compared.append(1) or real(*pair))
     update(library)
     save(scaled(photo("motorcycle_left"), 0.7), folder / "medium.jpg")
     update(library)
@@ -172,6 +169,63 @@ def test_not_a_duplicate_outlives_a_rescan_a_move_and_an_edit_of_tags(library, f
     assert groups(library) == []
     dismiss(library, photo_id_of(str(original)), photo_id_of(str(small)), dismissed=False)
     assert len(groups(library)) == 1
+
+
+def test_lesser_files_that_were_both_dismissed_do_not_form_a_new_group(library, folder, original):
+    lesser = [save(scaled(photo("motorcycle_left"), 1 / n), folder / f"{n}.jpg") for n in (2, 3)]
+    update(library, folder)
+    best, second, third = (photo_id_of(str(file)) for file in (original, *lesser))
+    dismiss(library, third, best)
+    dismiss(library, third, second)
+    assert groups(library) == [("copy", "original.jpg", {"2.jpg"}, set())]
+    dismiss(library, third, second, dismissed=False)
+    dismiss(library, second, best)
+    assert groups(library) == []
+
+
+def test_the_sharpest_of_similar_shots_is_the_keeper(library, folder):
+    for number, radius in enumerate((2, 0, 1.5)):
+        view = photo("motorcycle_left").crop((40 * number, 0, 640 + 40 * number, 500))
+        save(view.filter(ImageFilter.GaussianBlur(radius)), folder / f"{number}.jpg", quality=92)
+    update(library, folder)
+    (group,) = report_page(library, ReportPage()).groups
+    assert (group.kind, group.keep_path) == ("similar", str(folder / "1.jpg"))
+    assert group.keep_reason == "It is clearly the sharpest."
+    for other in group.photos[1:]:
+        dismiss(library, group.photos[0].id, other.id)
+    assert groups(library) == []
+
+
+def test_each_file_says_why_beside_its_size_and_date(library, folder, original):
+    picture = Image.open(original)
+    poor = save(picture, folder / "poor.jpg", quality=40, exif=camera())
+    save(picture.crop((50, 40, 650, 450)), folder / "crop.jpg")
+    update(library, folder)
+    (group,) = report_page(library, ReportPage()).groups
+    assert group.keep_reason == "It is the least compressed."
+    _, lesser, crop = group.files
+    assert (lesser.bytes, lesser.taken_at.year) == (poor.stat().st_size, 2020)
+    assert "quality 40" in lesser.reason
+    assert (crop.action, crop.taken_at) == ("leave", None)
+    assert "cropped" in crop.reason
+
+
+def test_a_better_file_is_not_redundant_for_want_of_tags(library, folder):
+    save("motorcycle_left", folder / "good.jpg", quality=95)
+    save("motorcycle_left", folder / "tagged.jpg", quality=40, exif=camera())
+    update(library, folder)
+    assert groups(library) == [("copy", "tagged.jpg", set(), {"good.jpg"})]
+
+
+def test_the_report_says_which_folder_is_offline(quick, folder, original):
+    disk = folder.with_name("disk")
+    shutil.copytree(folder, disk)
+    index(quick, folder, disk)
+    assert report_page(quick, ReportPage()).offline == []
+    disk.rename(disk.with_name("unplugged"))
+    report = report_page(quick, ReportPage())
+    assert (report.groups, report.offline) == ([], [str(disk)])
+    assert report_page(quick, ReportPage(folder=str(folder))).offline == []
 
 
 @pytest.mark.data
@@ -198,6 +252,6 @@ def test_a_file_that_is_named_as_a_copy_is_not_the_one_to_keep(quick, folder):
     for name in ("Copy of it.jpg", "a (1).jpg"):
         (folder / name).write_bytes(original.read_bytes())
     index(quick, folder)
-    assert [it["keep_path"] for it in answer(quick.directory, "duplicates")["groups"]] == [
+    assert [group["keep_path"] for group in answer(quick.directory, "duplicates")["groups"]] == [
         str(original)
     ]

@@ -1,0 +1,188 @@
+"""From stored verdicts to groups. Every copy was compared with its group's head itself."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from indexer.analysers.duplicates.best_shot import shot_merits
+from indexer.analysers.duplicates.candidates import judge_pairs
+from indexer.analysers.duplicates.merits import Merits, rank_of, reason_for
+from indexer.analysers.duplicates.pair_comparison import as_row, awaits_confirming, from_row
+from indexer.analysers.duplicates.verdict import Difference, Verdict
+from indexer.catalog import duplicate_pairs
+from indexer.catalog.duplicate_pairs import Pair, pair_of
+from indexer.catalog.photos import Photo, photos_by_id
+from indexer.library import Library
+from indexer.media.traits import Trait
+
+# What marks a picture as made from the other, whatever their sizes.
+_DERIVED = {Difference.CROPPED, Difference.FRAMED, Difference.BLURRED}
+
+
+@dataclass(frozen=True)
+class Star:
+    head: Photo
+    members: list[tuple[Photo, Verdict]]
+    """Each with how it differs from the head."""
+
+    reason: str = ""
+    """Why the head is the one to keep."""
+
+
+class Grouping:
+    """Works out groups one at a time, so that a page of them costs little."""
+
+    def __init__(self, library: Library, among: Collection[str] | None = None) -> None:
+        """`among` has the ids of the only photos to consider."""
+        self._library = library
+        with library.catalog.read() as db:
+            self._dismissed = duplicate_pairs.dismissed_pairs(db)
+            copies = duplicate_pairs.linked_pairs(db, "copy")
+            similar = duplicate_pairs.linked_pairs(db, "similar")
+            similar += duplicate_pairs.linked_pairs(db, "doubtful", standing_out=True)
+        self._copy_links, self._similar_links = (
+            _links((a, b) for a, b in pairs if among is None or (a in among and b in among))
+            for pairs in (copies, similar)
+        )
+
+    def copies(self) -> Iterator[Star]:
+        for component in _components(self._copy_links):
+            yield from self._stars_in(component)
+
+    def copies_around(self, photo_id: str) -> list[Star]:
+        links = self._copy_links
+        return list(self._stars_in(_component(links, photo_id))) if photo_id in links else []
+
+    def similar(self) -> Iterator[Star]:
+        """Among originals: a photo's copies are left to its own group."""
+        copies = {star.head.id: [photo for photo, _ in star.members] for star in self.copies()}
+        head_of = {photo.id: head for head, photos in copies.items() for photo in photos}
+        links = self._similar_links
+        lifted = ((head_of.get(a, a), head_of.get(b, b)) for a in links for b in links[a])
+        links = _links((a, b) for a, b in lifted if a != b)
+        taken: set[str] = set()
+        for centre in sorted(links, key=lambda photo_id: (-len(links[photo_id]), photo_id)):
+            if centre in taken or not (free := sorted(links[centre] - taken)):
+                continue
+            taken.update([centre, *free])  # Also the dismissed, or they would form a new group.
+            if len(photos := self._photos([centre, *free])) < 2:
+                continue
+            versions = all(self._as_shot(other, centre).same_picture for other in free)
+            merits = shot_merits(self._library, list(photos.values()), versions)
+            head, *others = _best_first(photos, merits)
+            offered = [(photo, self._as_shot(photo.id, head.id)) for photo in others]
+            if star := self._gather(head, offered, merits, copies):
+                yield star
+
+    def _stars_in(self, component: set[str]) -> Iterator[Star]:
+        left = self._photos(component)
+        while len(left) > 1:
+            merits = {photo.id: self._merits(photo, left) for photo in left.values()}
+            head, *others = _best_first(left, merits)
+            verdicts = [(photo, self._verdict(photo, head)) for photo in others]
+            offered = [(photo, verdict) for photo, verdict in verdicts if verdict.kind == "copy"]
+            # The dismissed leave too, or they would form a new group.
+            left = {photo.id: photo for photo, verdict in verdicts if verdict.kind != "copy"}
+            if star := self._gather(head, offered, merits, {}):
+                yield star
+
+    def _gather(
+        self,
+        head: Photo,
+        offered: Iterable[tuple[Photo, Verdict]],
+        merits: dict[str, Merits],
+        copies: dict[str, list[Photo]],
+    ) -> Star | None:
+        """No group holds a pair that the user has dismissed, nor photos whose `copies` they did."""
+
+        def pixel_ids(photo: Photo) -> list[str]:
+            return [version.pixel_id for version in (photo, *copies.get(photo.id, []))]
+
+        members, held = [], pixel_ids(head)
+        for photo, verdict in offered:
+            if self._dismissed.isdisjoint(pair_of(a, b) for a in pixel_ids(photo) for b in held):
+                members.append((photo, verdict))
+                held += pixel_ids(photo)
+        if not members:
+            return None
+        rivals = (merits[photo.id] for photo, _ in members)
+        return Star(head, members, reason_for(merits[head.id], rivals))
+
+    def _merits(self, photo: Photo, among: dict[str, Photo]) -> Merits:
+        """Highest for the original."""
+        linked = sorted(self._copy_links[photo.id] & among.keys())
+        verdicts = list(filter(None, (self._stored(photo.id, other) for other in linked)))
+        changes = [change for verdict in verdicts for change in verdict.differences]
+        facts, size = photo.facts, 0
+        with suppress(OSError):
+            size = os.path.getsize(photo.paths[0])
+        is_export = any(verdict.enlargement > 0 for verdict in verdicts)
+        dated, placed = facts.taken_at is not None, facts.latitude is not None
+        return {
+            "It is the whole picture: no crop, blur or screenshot.": _DERIVED.isdisjoint(changes),
+            "It is the source of the larger files.": not is_export,
+            "It has the most pixels.": facts.width * facts.height,
+            "It has its camera's tags.": facts.camera is not None,
+            "It has all its colours.": Trait.PALETTE not in facts.traits,
+            # Of a turned, mirrored or recoloured pair, pixels cannot say which came first. But an
+            # original is what the others differ least from.
+            "The others differ least from it.": -len(changes) / max(1, len(verdicts)),
+            "Its tags say the most of when and where.": dated + placed,
+            "It is the phone's own HEIC file.": facts.format == "HEIF" and facts.camera is not None,
+            "It is the least compressed.": size,
+        }
+
+    def _as_shot(self, one: str, other: str) -> Verdict:
+        verdict = self._stored(one, other)
+        return verdict if verdict and verdict.kind == "similar" else Verdict("similar")
+
+    def _verdict(self, photo: Photo, head: Photo) -> Verdict:
+        verdict = self._stored(photo.id, head.id)
+        if verdict is None or (awaits_confirming(verdict) and photo.online and head.online):
+            judged = judge_pairs(self._library, [pair_of(photo.id, head.id)])
+            if rows := {pair: as_row(new) for pair, new in judged.items()}:
+                with self._library.catalog.write() as db:
+                    duplicate_pairs.store_verdicts(db, rows)
+            verdict = self._stored(photo.id, head.id)
+        return verdict or Verdict("unrelated")
+
+    def _stored(self, one: str, other: str) -> Verdict | None:
+        with self._library.catalog.read() as db:
+            row = duplicate_pairs.verdict_on(db, pair_of(one, other))
+        if row is None:
+            return None
+        return from_row(row) if one < other else from_row(row).reversed()
+
+    def _photos(self, ids: Iterable[str]) -> dict[str, Photo]:
+        with self._library.catalog.read() as db:
+            return photos_by_id(db, list(ids))
+
+
+def _best_first(photos: dict[str, Photo], merits: dict[str, Merits]) -> list[Photo]:
+    order = sorted(photos, key=lambda photo_id: (rank_of(merits[photo_id]), photo_id), reverse=True)
+    return [photos[photo_id] for photo_id in order]
+
+
+def _links(pairs: Iterable[Pair]) -> dict[str, set[str]]:
+    links: dict[str, set[str]] = defaultdict(set)
+    for a, b in pairs:
+        links[a].add(b)
+        links[b].add(a)
+    return dict(links)
+
+
+def _component(links: dict[str, set[str]], start: str) -> set[str]:
+    found, edge = {start}, {start}
+    while edge := {other for photo_id in edge for other in links[photo_id]} - found:
+        found |= edge
+    return found
+
+
+def _components(links: dict[str, set[str]]) -> Iterator[set[str]]:
+    seen: set[str] = set()
+    for start in sorted(links):
+        if start not in seen:
+            seen |= (component := _component(links, start))
+            yield component

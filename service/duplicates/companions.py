@@ -1,0 +1,61 @@
+"""The files beside a photo that belong to it: its sidecars, and a Live Photo's clip."""
+
+import filecmp
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from indexer.media.formats import is_photo_name
+from indexer.media.sidecars import name_key, sidecars_by_key, sidecars_in
+
+CLIP_EXTENSIONS = (".mov", ".mp4")
+
+
+class DirectoryCompanions:
+    """Of one listing of a directory. Raises OSError if it cannot be listed."""
+
+    def __init__(self, directory: str) -> None:
+        names = os.listdir(directory)
+        self._paths = [os.path.join(directory, name) for name in names]
+        self._sidecars = sidecars_by_key(directory, names)
+        self._clips: dict[str, list[str]] = defaultdict(list)
+        for name, path in zip(names, self._paths, strict=True):
+            if is_clip(name):
+                self._clips[os.path.splitext(name_key(name))[0]].append(path)
+
+    def of(self, path: str) -> list[str]:
+        key = name_key(os.path.basename(path))
+        stems = (key, os.path.splitext(key)[0]) if is_photo_name(key) and not is_clip(key) else ()
+        clips = [clip for stem in stems for clip in self._clips.get(stem, [])]
+        sidecars = [
+            sidecar
+            for owner in (path, *clips)
+            for sidecar in sidecars_in(os.path.basename(owner), self._sidecars)
+        ]
+        return list(dict.fromkeys(clips + sidecars))
+
+    @cached_property
+    def owners(self) -> dict[str, set[str]]:
+        """For each companion, the files it belongs to: a RAW file and its JPEG can share one."""
+        owners: dict[str, set[str]] = defaultdict(set)
+        for path in sorted(set(self._paths).difference(self._sidecars.values()), key=is_clip):
+            for companion in [] if path in owners else self.of(path):  # A photo's clip owns none.
+                owners[companion].add(path)
+        return dict(owners)
+
+
+def is_clip(path: str) -> bool:
+    return path.lower().endswith(CLIP_EXTENSIONS)
+
+
+def has_twin(companion: str, among: Iterable[str]) -> bool:
+    """Whether one of these holds its bytes. A link does not count, as it may lead to this one."""
+    try:
+        return any(
+            other == companion
+            or (not os.path.islink(other) and filecmp.cmp(companion, other, shallow=False))
+            for other in among
+        )
+    except OSError:
+        return False
