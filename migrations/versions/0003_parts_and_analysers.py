@@ -59,13 +59,10 @@ def _add_analysers() -> None:
         sa.Column("scales", sa.LargeBinary()),
         sa.Column("vectors", sa.LargeBinary()),
     )
-    # Earlier versions listed a candidate as compared even if it had been offline. Without the
-    # list, every pair that has no verdict is compared again.
-    op.execute(
-        "DELETE FROM candidates WHERE NOT EXISTS (SELECT 1 FROM verdicts WHERE "
-        "(first_id = photo_id AND second_id = other_id) OR "
-        "(first_id = other_id AND second_id = photo_id))"
-    )
+    # Earlier versions missed faint retouching, joined different scenes, and listed a candidate as
+    # compared even if it had been offline. Every pair is compared again. Dismissals stay.
+    for table in ("verdicts", "candidates", "examined"):
+        op.execute(f"DELETE FROM {table}")
 
 
 _TEXT_INDEX = {

@@ -28,7 +28,10 @@ _ROUTES = {
         r"GET /v1/(search|facets|photos/[^/]+/(thumbnail|similar))",
         r"POST /v1/search(/image|/batch)?",
     ),
-    Access.SEARCH: (r"GET /v1/(photos/[^/]+|items(/.+)?)", r"POST /v1/duplicates/lookup"),
+    Access.SEARCH: (
+        r"GET /v1/(photos/[^/]+|items(/.+)?|duplicates)",
+        r"POST /v1/duplicates/lookup",
+    ),
     Access.WRITE: (
         r"(PUT|PATCH|DELETE) /v1/items/.+",
         r"(POST|DELETE) /v1/items",

@@ -90,7 +90,8 @@ READS = {
     "POST /v1/search": [{"json": asked} for asked in (*SEARCHES, *({"terms": [t]} for t in TERMS))],
     "POST /v1/search/batch": [{"json": {"searches": [{}, {"terms": [term]}]}} for term in TERMS],
     "POST /v1/search/image": PICTURES,
-    "POST /v1/duplicates/lookup": PICTURES[:3],
+    "POST /v1/duplicates/lookup": PICTURES,
+    "GET /v1/duplicates": [{}, *({"params": {name: "/"}} for name in ("folder", "prefer"))],
     "GET /v1/facets": [{"params": {**asked, "field": ["tenant", "launch"]}} for asked in FILTERS],
     "GET /v1/photos/{id}": [{}],
     "GET /v1/photos/{id}/similar": [{}],
@@ -294,6 +295,24 @@ def test_a_tenant_lists_and_deletes_its_own_items_and_leaves_a_hidden_photo_hidd
     assert own_jobs == [deletion["id"], waiting.json()["id"], batch["id"]]
     client.post(f"{family_url}/restore").raise_for_status()
     assert client.get("/v1/items").json() == before
+
+
+def test_duplicate_groups_keep_to_a_where_and_show_a_token_no_files(shops):
+    client, d = shops.client, new_token(shops.client, where=["tenant:d"])
+    for key, side in {"d/large": 300, "d/small": 200, "e/other": 250}.items():
+        put(client, key, jpeg(photo("camera").resize((side, side))), tenant=key[0])
+    wait_until_idle(client)
+    own, asked = (
+        client.get("/v1/duplicates", headers=d),
+        client.get("/v1/duplicates?where=tenant:d"),
+    )
+    for response in (own, asked):
+        (group,) = response.json()["groups"]
+        assert [member["items"][0]["key"] for member in group["photos"]] == ["d/large", "d/small"]
+        assert group["redundant_paths"] == []
+    assert (str(shops.home) in own.text, str(shops.home) in asked.text) == (False, True)
+    assert client.get("/v1/duplicates?where=tenant:e").json()["groups"] == []
+    finished(client, client.delete("/v1/items?where=tenant=d|e"))
 
 
 def test_a_thumbnails_url_needs_no_token_and_opens_nothing_else(shops):
