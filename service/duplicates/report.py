@@ -26,7 +26,7 @@ from indexer.library import Library
 from indexer.media.fact_precedence import resolve_facts
 from indexer.system.paths import printable
 from service.duplicates.decisions import Action, DecidedGroup, DecidedPhoto, Decider, Decision, Kind
-from service.schemas import Depth, Question, Scored
+from service.schemas import MOST_LISTED, Depth, Question, Scored
 from service.search.requests import Conditions
 from service.search.scoping import narrowed
 
@@ -204,10 +204,11 @@ def _member(library: Library, member: DecidedPhoto, head: Photo) -> Member:
     photo, verdict = member.photo, member.verdict
     paths = [path for decision in member.decisions for path in decision.file.paths]
     items = [item for item in photo.items if item.path in paths]
+    listed, unlisted = items[:MOST_LISTED], len(items[MOST_LISTED:])
     with library.catalog.read() as db:
         a, b = (vector_of(db, state_of(db).space, one.id) for one in (photo, head))
     return Member.of(
-        replace(photo, paths=paths, offline=set(), items=items),
+        replace(photo, paths=paths, offline=set(), items=listed, unlisted_items=unlisted),
         score=0.0 if a is None or b is None else min(1.0, float(a @ b)),
         differences=differences_of(verdict, photo.facts, head) if verdict else [],
     )

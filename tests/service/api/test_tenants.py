@@ -11,7 +11,15 @@ import pytest
 from indexer.library import Library
 from service.settings import Settings
 from tests.support.edits import jpeg
-from tests.support.running import answer, finished, refusal, serving, use_encoder, wait_until_idle
+from tests.support.running import (
+    answer,
+    eventually,
+    finished,
+    refusal,
+    serving,
+    use_encoder,
+    wait_until_idle,
+)
 from tests.support.samples import photo
 
 SHARED, OURS, THEIRS, FAMILY = (
@@ -301,7 +309,7 @@ def test_duplicate_groups_keep_to_a_where_and_show_a_token_no_files(shops):
     client, d = shops.client, new_token(shops.client, where=["tenant:d"])
     for key, side in {"d/large": 300, "d/small": 200, "e/other": 250}.items():
         put(client, key, jpeg(photo("camera").resize((side, side))), tenant=key[0])
-    wait_until_idle(client)
+    eventually(lambda: not client.get("/v1/duplicates").json()["pending"])
     own, asked = (
         client.get("/v1/duplicates", headers=d),
         client.get("/v1/duplicates?where=tenant:d"),
