@@ -13,6 +13,8 @@ from indexer.errors import LikenessError, UnavailableError
 
 log = logging.getLogger(__name__)
 
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read when the hub client is imported.
+
 DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
 DEFAULT_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 
@@ -20,17 +22,25 @@ _SETTINGS = ["*.json", "*.txt", "*.model", "*.jinja"]
 _WEIGHTS = [SAFETENSORS, PICKLED]  # The first of these that a model has.
 
 
-def fetch(name: str, revision: str | None) -> Path:
-    """A model's directory, named for its revision. Uses the network only if it must."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read when the hub client is imported.
-    from huggingface_hub import errors, snapshot_download
+def downloaded(name: str, revision: str | None) -> Path | None:
+    """What this machine has of a model, without the network."""
+    from huggingface_hub import snapshot_download
 
     with suppress(OSError, ValueError):
-        cached: Path | None = Path(
+        return Path(
             snapshot_download(
                 name, revision=revision, local_files_only=True, allow_patterns=_SETTINGS
             )
         )
+    return None
+
+
+def fetch(name: str, revision: str | None) -> Path:
+    """A model's directory, named for its revision. Uses the network only if it must."""
+    from huggingface_hub import errors, snapshot_download
+
+    with suppress(OSError):
+        cached = downloaded(name, revision)
         for damaged in list(filter(_is_damaged, cached.rglob("*") if cached else [])):
             damaged.resolve().unlink(missing_ok=True)
             damaged.unlink(missing_ok=True)

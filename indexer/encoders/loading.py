@@ -1,5 +1,6 @@
 """From an encoder's source to the fastest way of running it on this machine."""
 
+import functools
 import logging
 from contextlib import closing
 from importlib.util import find_spec
@@ -10,9 +11,11 @@ from filelock import FileLock
 from safetensors.numpy import load_file
 
 from indexer.encoders.batching import Batching
+from indexer.encoders.checkpoint import Checkpoint
 from indexer.encoders.gemini import GeminiEncoder
+from indexer.encoders.hub import downloaded
 from indexer.encoders.protocol import Encoder
-from indexer.encoders.sources import GEMINI, TRAINED, Source, read_trained
+from indexer.encoders.sources import DEFAULT, GEMINI, TRAINED, Source, read_trained
 from indexer.encoders.torch import isolated, require_torch
 from indexer.encoders.torch.isolated import IsolatedEncoder
 from indexer.encoders.wrappers import ADAPTER, Adapted, Shortened
@@ -40,6 +43,23 @@ def load_encoder(
     except LikenessError:
         encoder.close()
         raise
+
+
+@functools.cache
+def gives_regions(source: Source) -> bool:
+    """Without loading or downloading the encoder. One whose files are missing may."""
+    if source.remote or source == DEFAULT:
+        return not source.remote
+    files = Path(source.directory) if source.directory else downloaded(source.name, source.revision)
+    try:
+        if files and (files / TRAINED).exists():
+            about = read_trained(files)
+            return about["kind"] != "small" and gives_regions(_base_of(files, about))
+        return not files or (
+            not (files / "modules.json").exists() and Checkpoint(files).has_regions
+        )
+    except LikenessError:
+        return False
 
 
 def _load(source: Source, cache: Path, workers: int | None, device: str | None) -> Encoder:
@@ -73,15 +93,18 @@ def _trained(files: Path, cache: Path, workers: int | None, gpu: bool) -> Encode
     if about["kind"] == "small":
         require_torch("An encoder that was trained from nothing")
         return IsolatedEncoder(isolated.SMALL, files)
+    residual = load_file(files / ADAPTER)["residual"]
+    base = load_encoder(_base_of(files, about), cache, workers, gpu)
+    return Adapted(base, residual, about["scale"], about["shortens"])
+
+
+def _base_of(files: Path, about: dict[str, Any]) -> Source:
     base = about["base"]
     directory = str(files / BASE) if (files / BASE).is_dir() else None
     source = Source(base["name"], base["revision"], directory, base["dimensions"])
     if source.remote:
         raise LikenessError(f"{files} names a remote service, which a directory may not choose.")
-    residual = load_file(files / ADAPTER)["residual"]
-    return Adapted(
-        load_encoder(source, cache, workers, gpu), residual, about["scale"], about["shortens"]
-    )
+    return source
 
 
 def _manifest(source: Source, cache: Path) -> dict[str, Any] | None:

@@ -94,7 +94,7 @@ def _tune_region_head(checkpoint: Checkpoint, directory: Path, picture_format: s
     """Single patches stand in for regions, which are their means."""
     tower = Tower(graph_file(directory, "picture", picture_format), picture_format, None)
     calibration, check = (
-        [patches for _, patches in tower.run(sample_pictures(use, checkpoint.fit))]
+        [patches for _, patches, _ in tower.run(sample_pictures(use, checkpoint.fit))]
         for use in _PURPOSES
     )
     graphs = Graphs(checkpoint.picture, picture_graphs(checkpoint).weights)

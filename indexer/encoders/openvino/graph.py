@@ -64,7 +64,8 @@ class Graphs:
     """For calibration: building a graph fills this with each linear layer's input."""
 
     def picture(self, fit: Fit, mean: Sequence[float], deviation: Sequence[float]) -> ov.Model:
-        """From fitted 8-bit RGB pixels to a vector; for SigLIP, also to one for each patch."""
+        """From fitted 8-bit RGB pixels to a vector; for SigLIP, also to its patches' outputs, and
+        their `centred_cosines`."""
         side, patch = -1 if fit.way == "patches" else fit.side, self.config.patch_size
         pixels = op.parameter([1, side, side, 3], np.uint8)
         x = op.convert(pixels, np.float32) * constant(np.reciprocal(deviation) / 255)
@@ -82,7 +83,9 @@ class Graphs:
         x = self._tokens_of(grid) + constant(self.weights["embeddings.patch_embedding.bias"])
         x = x + (self._stretched(positions, grid) if side < 0 else constant(positions))
         patches = self._norm(self._blocks(x), "post_layernorm")
-        return ov.Model([self._pool(patches), patches], [pixels])
+        centred = op.normalize_l2(patches - op.reduce_mean(patches, [1], True), [2], 1e-12, "add")
+        cosines = op.matmul(centred, centred, False, True)
+        return ov.Model([self._pool(patches), patches, cosines], [pixels])
 
     def region_head(self) -> ov.Model:
         """From means of patches to vectors: the pooling head, as if it attended to them evenly."""

@@ -20,7 +20,7 @@ from indexer.encoders.sources import Source
 from indexer.media.preprocessing import Fit
 
 # Raise this when the graph or the export's files change, so that machines export again.
-_EXPORT_VERSION = 4
+_EXPORT_VERSION = 5
 
 MANIFEST = "manifest.json"
 
@@ -83,11 +83,15 @@ class OpenVinoEncoder(Encoder):
         if not self.has_regions:
             return super().embed_with_regions(pictures)
         embeddings = []
-        for pixels, (vector, patches) in zip(pictures, self._picture.run(pictures), strict=True):
-            grid = (pixels.shape[0] // self._patch, pixels.shape[1] // self._patch)
-            regions = regions_of(patches, grid, lambda means: self._region_head.run([means])[0][0])
+        for pixels, outputs in zip(pictures, self._picture.run(pictures), strict=True):
+            (vector, patches, cosines), columns = outputs, pixels.shape[1] // self._patch
+            regions = regions_of(patches, cosines, columns, self._pool_regions)
             embeddings.append(Embedding(unit(vector.ravel()), regions))
         return embeddings
 
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
         return self._text.embed([self._tokens.rows(text) for text in texts])
+
+    def _pool_regions(self, means: Vectors) -> Vectors:
+        ((vectors,),) = self._region_head.run([means])
+        return vectors

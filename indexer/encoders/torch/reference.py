@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from indexer.encoders.checkpoint import Checkpoint
-from indexer.encoders.patch_clusters import regions_of
+from indexer.encoders.patch_clusters import centred_cosines, regions_of
 from indexer.encoders.protocol import Embedding, Encoder, Pixels, Vectors, canonical, unit
 from indexer.errors import LikenessError
 
@@ -75,7 +75,8 @@ class ReferenceEncoder(Encoder):
         embeddings = []
         for pixels, vector, padded in zip(pictures, vectors, patches, strict=True):
             rows, columns = pixels.shape[0] // patch, pixels.shape[1] // patch
-            regions = regions_of(padded[: rows * columns], (rows, columns), self._region_head)
+            own = padded[: rows * columns]
+            regions = regions_of(own, centred_cosines(own), columns, self._region_head)
             embeddings.append(Embedding(vector, regions))
         return embeddings
 
