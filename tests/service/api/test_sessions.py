@@ -1,5 +1,7 @@
 import httpx
+import pytest
 
+from tests.support.browser import chromium
 from tests.support.running import index, serving
 
 OWNER = {"Authorization": "Bearer sesame"}
@@ -39,3 +41,19 @@ def test_a_server_with_no_token_refuses_a_revoked_one_and_locks_once_there_are_a
             assert client.get("/v1/status", headers=headers).status_code == status
     with serving(quick.directory) as client:
         assert client.get("/v1/status").status_code == 401
+
+
+@pytest.mark.system
+def test_a_browser_has_no_picture_left_after_signing_out(quick, album, monkeypatch):
+    index(quick, album)
+    monkeypatch.setenv("LIKENESS_TOKEN", "sesame")
+    status = "([url, options]) => fetch(url, options).then((response) => response.status)"
+    with serving(quick.directory) as client, chromium() as browser:
+        page = browser.new_page()
+        page.goto(f"{client.base_url}/health")
+        page.evaluate(status, ["/v1/session", {"method": "POST", "headers": OWNER}])
+        (found,) = client.get("/v1/search?k=1", headers=OWNER).json()["results"]
+        urls = [f"/v1/photos/{found['id']}/{kind}" for kind in ("thumbnail", "preview", "file")]
+        assert [page.evaluate(status, [url, {}]) for url in urls] == [200] * 3
+        page.evaluate(status, ["/v1/session", {"method": "DELETE"}])
+        assert [page.evaluate(status, [url, {"cache": "force-cache"}]) for url in urls] == [401] * 3

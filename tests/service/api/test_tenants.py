@@ -222,6 +222,10 @@ def test_a_folders_token_sees_its_photos_and_nothing_said_of_them(shops):
     found = client.get("/v1/search?q=a cat", headers=gallery)
     assert {result["id"] for result in found.json()["results"]} == {id_of(SHARED), id_of(FAMILY)}
     assert not re.search("private|Grandma|Portugal|2019-|tenant", found.text)
+    for headers in (gallery, bearing("public")):
+        for asked, (_, body) in all_that_is_seen(client, headers).items():
+            is_picture = asked[1].endswith("/thumbnail")
+            assert is_picture or not re.search(rb"Lisbon|38\.71|2019-07|\.jpg|JPEG", body), asked
     assert client.get("/v1/search?words=grandma", headers=gallery).json()["results"] == []
     assert client.get("/v1/search?taken_from=2019", headers=gallery).status_code == 403
     assert client.post("/v1/tokens", json={"name": "x", "folder": "/nowhere"}).status_code == 422
