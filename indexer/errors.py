@@ -25,6 +25,10 @@ class DecoderFailedError(UnavailableError):
     """A decoder was killed, or ran out of time or memory. That says nothing about the file."""
 
 
+class ConsentMissingError(LikenessError):
+    """This would send a file to a hosted encoder, which the user has not allowed."""
+
+
 class MissingExtraError(LikenessError):
     """This needs packages that the default install leaves out."""
 

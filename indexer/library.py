@@ -31,8 +31,10 @@ from indexer.encoders.wrappers import CachedEncoder
 from indexer.errors import LikenessError, NotFoundError, UndecodableError
 from indexer.index import SEGMENT_KEYS
 from indexer.media.decoder_pool import Decoders
-from indexer.media.preparation import prepare
+from indexer.media.formats import VIDEO_FORMATS
+from indexer.media.preparation import prepare_in
 from indexer.media.previews import PREVIEW_SIDE, preview_of
+from indexer.storage.frame_cache import FrameCache
 from indexer.storage.library_directory import claim_directory
 from indexer.storage.owned_files import OwnedFiles
 from indexer.storage.photo_cache import JPEG_ENDING, SKETCH_ENDING, PhotoCache
@@ -68,11 +70,13 @@ class Library:
         self.catalog = open_catalog(self.directory, database_url)
         self.thumbnails = PhotoCache(self.directory / "cache" / "thumbnails", JPEG_ENDING)
         self.sketches = PhotoCache(self.directory / "cache" / "sketches", SKETCH_ENDING)
+        self.frames = FrameCache(self.directory / "cache" / "frames", b"")
         self.decoders = Decoders(min(2, self.workers))
         self._encoders: list[tuple[Source, Encoder]] = []
         self._indexes: LRUCache[str, Index] = LRUCache(_SPACES_IN_MEMORY)
         self._index_directory = self.directory / "cache" / "index"
         self._loading, self._choosing = threading.Lock(), threading.Lock()
+        self._sampling = threading.Lock()
         self.store = OwnedFiles(self.directory)
         try:
             follow_move(self.catalog, self.directory, self.store)
@@ -241,16 +245,31 @@ class Library:
         if (jpeg := self.thumbnails.get(photo_id)) is None:
             with suppress(FileNotFoundError):
                 return self.store.thumbnail_path(photo_id).read_bytes()
-            jpeg = self._decoded(photo_id, prepare).thumbnail
+            jpeg = self._decoded(photo_id, partial(prepare_in, self.decoders)).thumbnail
             self.thumbnails.put(photo_id, jpeg)
         return jpeg
 
+    def frame(self, photo_id: str, moment: float) -> bytes:
+        """A video's sampled frame that is nearest to a time; a still picture's thumbnail."""
+        if self.photo(photo_id).facts.duration is None:
+            return self.thumbnail(photo_id)
+        if jpeg := self.frames.nearest(photo_id, moment):
+            return jpeg
+        with self._sampling:  # The cache has lost them, and a page asks for many at once.
+            if self.frames.nearest(photo_id, moment) is None:
+                with suppress(NotFoundError):
+                    prepared = self._decoded(photo_id, partial(prepare_in, self.decoders))
+                    self.frames.put_frames(photo_id, prepared.frames)
+        return self.frames.nearest(photo_id, moment) or self.thumbnail(photo_id)
+
     def preview(self, photo_id: str, side: int = PREVIEW_SIDE) -> bytes:
-        return self._decoded(photo_id, partial(preview_of, side=side))
+        if self.photo(photo_id).facts.format in VIDEO_FORMATS:
+            return self.thumbnail(photo_id)
+        return self._decoded(photo_id, partial(self.decoders.run, partial(preview_of, side=side)))
 
     def _decoded(self, photo_id: str, function: Callable[[str], T]) -> T:
         path = self.original(photo_id)
         try:
-            return self.decoders.run(function, path)
+            return function(path)
         except (OSError, UndecodableError) as error:
             raise NotFoundError(f"Cannot read {printable(path)}: {error}.") from None

@@ -13,7 +13,7 @@ from typing import BinaryIO, Self
 from indexer.errors import LikenessError, UndecodableError
 from indexer.library import Library
 from indexer.media.formats import extension_of, is_photo_name
-from indexer.media.preparation import Prepared, prepare
+from indexer.media.preparation import Prepared, prepare_in
 from indexer.media.preprocessing import Fit
 from indexer.system.paths import printable
 
@@ -52,7 +52,7 @@ class InputPicture:
     def prepared(self, library: Library, fit: Fit) -> Prepared:
         with self.explained():
             try:
-                return library.decoders.run(prepare, self.path, fit)
+                return prepare_in(library.decoders, self.path, fit)
             except OSError as error:
                 raise LikenessError(f"Cannot read {self.name}: {error.strerror}.") from None
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, model_validator
 
 from indexer.catalog.photos import Photo
+from indexer.catalog.terms import Media, media_of
 from indexer.media.dates import Precision
 from indexer.system.paths import printable
 
@@ -98,6 +99,8 @@ class PhotoFacts(BaseModel):
     online: bool | None = Field(description="False if the last scan could reach none of its files.")
     width: int | None = Field(description="Of the upright picture.")
     height: int | None
+    media: Media = Field(description="An animated GIF or WebP is a video too.")
+    duration: float | None = Field(description="A video's length in seconds.")
     format: str | None = Field(examples=["JPEG"])
     taken_at: datetime | None = Field(description="Local time where it was taken, with no zone.")
     taken_precision: Precision | None = Field(
@@ -116,6 +119,8 @@ class PhotoFacts(BaseModel):
 
     @classmethod
     def of(cls, photo: Photo, most_listed: int | None = None, **more: object) -> Self:
+        """With a `moment` among `more`, the thumbnail is that frame."""
+        moment = "" if more.get("moment") is None else f"?moment={more['moment']}"
         private = _private_facts(photo, most_listed)
         if photo.restricted:
             private = {
@@ -126,9 +131,11 @@ class PhotoFacts(BaseModel):
             id=photo.id,
             width=photo.facts.width or None,
             height=photo.facts.height or None,
+            media=media_of(photo.facts),
+            duration=photo.facts.duration,
             items=[ItemFacts(key=item.key, metadata=item.metadata) for item in listed],
             item_count=len(photo.items) + photo.unlisted_items,
-            thumbnail_url=f"/v1/photos/{photo.id}/thumbnail",
+            thumbnail_url=f"/v1/photos/{photo.id}/thumbnail{moment}",
             **private,
             **more,
         )
@@ -168,6 +175,9 @@ class Result(PhotoFacts):
     )
     fits: bool | None = Field(
         None, description="Whether it fits the facts that were understood. Null if there are none."
+    )
+    moment: float | None = Field(
+        None, description="The time of a video's best frame for this search, in seconds."
     )
     region: list[float] | None = Field(
         None,

@@ -46,7 +46,10 @@ class FactsAnalyser(Analyser[_Found | None]):
         with library.catalog.read() as db:
             records = files_of(db, photo.id)
             _, look_id = ids_of_pixels(db, photo.id)
-        if look_id != prepared.look_id and _differs(library.thumbnails.get(photo.id), prepared):
+        # An animation that was indexed by its first frame now has moments.
+        if look_id != prepared.look_id and (
+            prepared.frames or _differs(library.thumbnails.get(photo.id), prepared)
+        ):
             subject.embed_again()
         files = [_with_new_hints(record) for record in records if os.path.isfile(record.path)]
         return _Found(prepared, files, photo.pixel_id)

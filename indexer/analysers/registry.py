@@ -4,11 +4,13 @@ from typing import Any
 
 from indexer.analysers.duplicates.analyser import DuplicatesAnalyser
 from indexer.analysers.facts import FactsAnalyser
+from indexer.analysers.moments import MomentsAnalyser
 from indexer.analysers.protocol import Analyser
 from indexer.analysers.text.text_analyser import TextAnalyser
 
 ANALYSERS: list[Analyser[Any]] = [
     FactsAnalyser(),
+    MomentsAnalyser(),
     DuplicatesAnalyser(),
     TextAnalyser(),
 ]

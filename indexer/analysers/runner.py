@@ -17,6 +17,7 @@ from indexer.catalog.photos import photos_by_id
 from indexer.catalog.vectors import replace_vectors
 from indexer.compute.backend import Backend, open_backend
 from indexer.errors import (
+    ConsentMissingError,
     DecoderFailedError,
     LikenessError,
     NotFoundError,
@@ -118,7 +119,7 @@ def _run_batch(
         for photo_id, result_of in analyser.analyse_batch(subjects, threads).items():
             try:
                 results[photo_id] = result_of()
-            except (NotFoundError, OSError):
+            except (NotFoundError, ConsentMissingError, OSError):
                 deferred.append(photo_id)
             except Exception as error:
                 if isinstance(error, UnavailableError) and not isinstance(
@@ -151,6 +152,7 @@ def _run_batch(
         forgive_crashes(db, progress.job_id)
     for photo_id in changed:
         library.thumbnails.put(photo_id, readings[photo_id].prepared.thumbnail)
+        library.frames.put_frames(photo_id, readings[photo_id].prepared.frames)
         library.sketches.remove(photo_id)
     for photo_id, reason in failures.items():
         log.warning("The %s of photo %s could not be worked out: %s", name, photo_id, reason)

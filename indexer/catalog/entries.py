@@ -18,12 +18,13 @@ from indexer.catalog.photos import FACTS, RESOLVED
 from indexer.catalog.schema import entries, files, items, library, numbers, photos
 from indexer.catalog.terms import fact_terms, words_in
 from indexer.catalog.vectors import key_of
+from indexer.catalog.videos import pair_live_photos
 from indexer.media.embedded_facts import Facts
 from indexer.media.fact_precedence import ResolvedFacts, resolve_facts
 from indexer.media.places import point_at
 from indexer.media.sidecars import people_among, words_among
 
-ENTRIES_VERSION = 6
+ENTRIES_VERSION = 7
 """Raise it when entries are derived differently, and each library derives them again."""
 
 _VALUES: Any = bindparam("values", expanding=True)
@@ -119,6 +120,7 @@ class _EntryWriter:
         self._last_id: int = db.scalar(select(library.c.last_entry)) or 0  # Writers take turns.
         self._entries: list[dict[str, Any]] = []
         self._numbers: list[dict[str, Any]] = []
+        self._content_ids: set[str] = set()
 
     def add(
         self,
@@ -130,6 +132,7 @@ class _EntryWriter:
     ) -> None:
         """`shown` is from all of the photo's files. `alone` says that it has only one."""
         of_file: dict[str, dict[str, Any]] = {}
+        self._content_ids.update(filter(None, [facts.content_id]))
         for holder in holders:
             if holder.path not in of_file:
                 own = shown
@@ -156,6 +159,7 @@ class _EntryWriter:
                 self._db.execute(insert(table), rows)
         if self._entries:
             set_state(self._db, last_entry=self._last_id)
+        pair_live_photos(self._db, self._content_ids)
 
     def _file_columns(self, holder: Row[Any], facts: Facts, own: ResolvedFacts) -> dict[str, Any]:
         people = tuple(sorted({*facts.people, *people_among(holder.hints or {})}))

@@ -63,6 +63,7 @@ class Filter:
     """Latitude, longitude and kilometres."""
     shape: terms.Shape | None = None
     format: str | None = None
+    media: terms.Media | None = None
     words: str | None = None
     photo_ids: frozenset[str] | None = None
     """Only these photos, as when an evaluation ranks its labelled photos."""
@@ -188,6 +189,8 @@ def _choices(db: Connection, wanted: Filter) -> Iterator[list[Phrase]]:
         yield whole if not part_of_name or _is_held(db, wanted.scope, whole) else [part_of_name]
     if wanted.shape:
         yield [(terms.shape_term(wanted.shape),)]
+    if wanted.media:
+        yield [(terms.media_term(wanted.media),)]
     if wanted.format:
         yield [(terms.format_term(wanted.format),)]
     for condition in wanted.scope.conditions:

@@ -13,6 +13,7 @@ class Folder:
     path: str
     online: bool
     remote_allowed: bool
+    remote_frames_allowed: bool | None
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ def all_folders(db: Connection) -> list[Folder]:
 
 
 def add_folder(db: Connection, path: str, remote_allowed: bool) -> None:
-    upsert(db, folders, [{"path": path, "online": True, "remote_allowed": remote_allowed}])
+    upsert(db, folders, [vars(Folder(path, True, remote_allowed, remote_allowed))])
 
 
 def set_folder_online(db: Connection, path: str, online: bool) -> None:

@@ -13,7 +13,7 @@ from indexer.catalog.vectors import refresh_live
 def set_hidden(db: Connection, photo_id: str, hide: bool) -> None:
     pixel_id = db.scalar(select(photos.c.pixel_id).where(photos.c.id == photo_id))
     if hide:
-        upsert(db, hidden, [{"photo_id": photo_id, "pixel_id": pixel_id}])
+        upsert(db, hidden, [{"photo_id": photo_id, "pixel_id": pixel_id, "is_clip": None}])
     else:  # Also under its earlier tags, which would hide it again at the next edit.
         earlier = (hidden.c.pixel_id == pixel_id) & ~exists().where(
             files.c.photo_id == hidden.c.photo_id
@@ -24,7 +24,8 @@ def set_hidden(db: Connection, photo_id: str, hide: bool) -> None:
 
 
 def hidden_ids(db: Connection) -> list[str]:
-    return list(db.scalars(select(hidden.c.photo_id).order_by(hidden.c.photo_id)))
+    query = select(hidden.c.photo_id).where(hidden.c.is_clip.is_(None))
+    return list(db.scalars(query.order_by(hidden.c.photo_id)))
 
 
 def inherit_hiding(db: Connection, new_ids: Sequence[str]) -> None:

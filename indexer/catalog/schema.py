@@ -81,6 +81,7 @@ folders = Table(
     Column("path", FilePath, primary_key=True),
     Column("online", Boolean, nullable=False),
     Column("remote_allowed", Boolean, nullable=False),  # The user named it with a hosted encoder.
+    Column("remote_frames_allowed", Boolean),  # And did so when videos were indexed too.
 )
 
 # What each directory was when last seen, to tell an emptied one from a disk that has gone.
@@ -157,6 +158,9 @@ def _only(condition: str) -> dict[str, Any]:
     return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
 
 
+Index("ix_photos_videos", photos.c.id, **_only("duration IS NOT NULL"))
+Index("ix_photos_content", photos.c.content_id, **_only("content_id IS NOT NULL"))
+
 # What filters look at: a row for each item, and for each file that no item names. All of it is
 # derived from the tables above. `terms` has the database's own full-text index.
 entries = Table(
@@ -218,6 +222,7 @@ hidden = Table(
     metadata,
     Column("photo_id", String(64), primary_key=True),
     Column("pixel_id", String(32), nullable=False),
+    Column("is_clip", Boolean),  # Of a Live Photo: the library hid it, and not the user.
 )
 
 # A vector outlives its photo, and is `live` while the photo may appear in results.

@@ -28,7 +28,8 @@ def repoint(db: Connection, old: str, new: str) -> None:
                 if table is files:
                     row["directory"] = os.path.dirname(row["path"])
                 if table is folders:
-                    row["remote_allowed"] = False  # That was said of the old place.
+                    # That was said of the old place.
+                    row["remote_allowed"] = row["remote_frames_allowed"] = False
             if table is files:
                 remove_files(db, [row["path"] for row in rows])
             upsert(db, table, rows)

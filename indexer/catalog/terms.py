@@ -15,6 +15,7 @@ from indexer.media.embedded_facts import Facts
 from indexer.media.gazetteer import all_regions, places_also_called
 
 Value = str | int | float | bool | None
+Media = Literal["photo", "video"]
 Shape = Literal["landscape", "portrait", "square", "panorama"]
 
 _LONGEST_WORD = 64
@@ -37,7 +38,16 @@ _PLAIN = str.maketrans(
 # The possessive of `Anna's`, and the article of `l'été`.
 _CLITIC = re.compile(r"(?<=\w)'s(?![^\W_])|(?<![^\W_])[ld]'(?=\w)")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,2})?")
-_SAME_FORMAT = {"jpg": "jpeg", "heic": "heif", "tif": "tiff", "jp2": "jpeg2000", "jpegxl": "jxl"}
+_SAME_FORMAT = {
+    "jpg": "jpeg",
+    "heic": "heif",
+    "tif": "tiff",
+    "jp2": "jpeg2000",
+    "jpegxl": "jxl",
+    "m4v": "mp4",
+    "m2ts": "mts",
+    "mpeg": "mpg",
+}
 
 
 def words_in(text: str) -> list[str]:
@@ -51,6 +61,7 @@ def place_key(name: str) -> str:
 
 
 def fact_terms(facts: Facts, place: Sequence[str]) -> Iterator[str]:
+    yield media_term(media_of(facts))
     if facts.format:
         yield format_term(facts.format)
     if facts.camera:
@@ -58,6 +69,14 @@ def fact_terms(facts: Facts, place: Sequence[str]) -> Iterator[str]:
         yield from camera_word_terms(facts.camera)
     yield from map(shape_term, _shapes(facts.width, facts.height))
     yield from place_terms(tuple(place))
+
+
+def media_of(facts: Facts) -> Media:
+    return "photo" if facts.duration is None else "video"
+
+
+def media_term(media: Media) -> str:
+    return f"§v{media}"
 
 
 @lru_cache(256)

@@ -1,16 +1,22 @@
 """The heavy steps of taking a file in: hash, decode and embed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
 
+import numpy as np
+
+from indexer.catalog.database import chunks
+from indexer.catalog.parts import Parts
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Encoder, Vectors
 from indexer.encoders.sources import Source
 from indexer.library import Library
 from indexer.media.decoder_pool import Decoders
-from indexer.media.preparation import Prepared, prepare
+from indexer.media.preparation import Prepared, prepare_in
+from indexer.media.video.frames import Frame, poster_of
 from indexer.system.fingerprints import photo_id_of
 
 Reuse = Callable[[str], Vectors | None]
@@ -26,6 +32,8 @@ class Reading:
     vector: Vectors
     embedded: bool
     """Whether the model made the vector, and no other photo lent it."""
+    moments: Parts | None = None
+    """Of a video: the times and vectors of its sampled frames."""
 
 
 class Backend(Protocol):
@@ -55,6 +63,7 @@ class LocalBackend:
         self.width = workers * _THREADS_A_WORKER + 3 * (encoder.batch - 1)
         self._encoder = encoder
         self._decoders = decoders
+        self._workers = workers
 
     @classmethod
     def load(cls, source: Source, cache: Path, workers: int, files: int | None = None) -> Self:
@@ -66,13 +75,27 @@ class LocalBackend:
         return photo_id_of(path)
 
     def prepare(self, path: str) -> Prepared:
-        return self._decoders.run(prepare, path, self._encoder.fit)
+        return prepare_in(self._decoders, path, self._encoder.fit)
 
     def read(self, path: str, reuse: Reuse, prepared: Prepared | None = None) -> Reading:
         prepared = prepared or self.prepare(path)
+        if prepared.frames:
+            return self._read_frames(prepared)
         if (vector := reuse(prepared.look_id)) is not None:
             return Reading(prepared, vector, embedded=False)
         return Reading(prepared, self._encoder.embed_pictures([prepared.pixels])[0], embedded=True)
+
+    def _read_frames(self, prepared: Prepared) -> Reading:
+        """A video's own vector is that of the frame that is its thumbnail."""
+        encoder, frames = self._encoder, prepared.frames
+
+        def embed(some: Sequence[Frame]) -> Vectors:
+            return encoder.embed_pictures([encoder.fit.apply(frame.picture()) for frame in some])
+
+        with ThreadPoolExecutor(self._workers) as threads:
+            vectors = np.concatenate(list(threads.map(embed, chunks(frames, encoder.batch))))
+        moments = Parts(times=np.array([frame.time for frame in frames]), vectors=vectors)
+        return Reading(prepared, vectors[frames.index(poster_of(frames))], True, moments=moments)
 
     def interrupt(self) -> None:
         self._decoders.close()
@@ -102,4 +125,8 @@ def open_backend(
     except BaseException:
         backend.close()
         raise
+    if source.remote:
+        from indexer.compute.remote_consent import ConsentingBackend
+
+        return ConsentingBackend(backend, library, source)
     return backend

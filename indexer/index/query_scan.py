@@ -3,7 +3,7 @@
 The index knows only vectors. The catalog says whether a photo is still there, and passes.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import tee
@@ -15,6 +15,7 @@ from indexer.catalog.database import state_of
 from indexer.catalog.selection import Selection
 from indexer.encoders.protocol import Vectors
 from indexer.index.listings import Listings
+from indexer.index.moment_index import Moments
 from indexer.index.ranking import Batch, ranking, scored
 from indexer.index.segments import Segment
 
@@ -39,12 +40,19 @@ class QueryScan:
         segments: Sequence[Segment],
         threads: Executor,
         listings: Listings,
+        moments: Moments,
     ) -> None:
         self._query = query
-        self._segments = segments
+        self._moments = moments
+        self._segments = [*segments, *moments.segments]
         self._listings = listings
         self._db, self._state = db, state_of(db)
-        self._batches = ranking(segments, query, threads)
+        self._batches = moments.by_video(ranking(self._segments, query, threads))
+
+    @property
+    def frame_counts(self) -> Mapping[str, int]:
+        """By video. A video's score is that of its best frame."""
+        return self._moments.counts
 
     def ranked(self, selection: Selection) -> Iterator[Hit]:
         """Best first, with ties in order of id. The less is read, the less is worked out."""
@@ -64,7 +72,8 @@ class QueryScan:
                 return
             keys = self._listings.listed(self._db, self._state, selection)
             keys = np.setdiff1d(keys, np.array(list(given), np.int64))
-        for batch in _in_steps([scored(self._segments, keys, self._query)]):
+        listed = scored(self._segments, self._moments.with_frames(keys), self._query)
+        for batch in _in_steps(self._moments.by_video([listed])):
             yield from _hits(batch, selection.among(batch[0].tolist()))
 
     def _from_the_top(self) -> Iterator[Batch]:

@@ -15,6 +15,7 @@ from indexer.catalog.vectors import last_key, mark_of, vectors_in
 from indexer.encoders.protocol import Vectors
 from indexer.index import SEGMENT_KEYS
 from indexer.index.listings import Listings
+from indexer.index.moment_index import MomentIndex
 from indexer.index.query_scan import Hit, QueryScan
 from indexer.index.segments import Segment
 from indexer.system.resources import usable_cores
@@ -31,6 +32,7 @@ class Index:
         self._segments: list[Segment] = []
         self._end = 0  # The first key that has not been looked at.
         self._listings = Listings(space)
+        self._moments = MomentIndex(space)
         self._threads = ThreadPoolExecutor(usable_cores())
         self._lock = threading.Lock()
 
@@ -39,7 +41,8 @@ class Index:
 
     def scan(self, db: Connection, query: Vectors) -> QueryScan:
         """For a query that is ranked under several filters."""
-        return QueryScan(db, query, self.catch_up(db), self._threads, self._listings)
+        segments, moments = self.catch_up(db), self._moments.catch_up(db)
+        return QueryScan(db, query, segments, self._threads, self._listings, moments)
 
     def catch_up(self, db: Connection) -> list[Segment]:
         """Keys only rise, and a key's vector never changes, so the news is all at the end."""

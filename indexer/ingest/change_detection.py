@@ -14,6 +14,7 @@ from indexer.ingest.pipeline import IncomingFile, stamps_of
 from indexer.jobs.progress import Failure, JobProgress
 from indexer.library import Library
 from indexer.media.decoder_pool import decoder_version
+from indexer.media.formats import is_video_name
 from indexer.system.paths import printable
 
 
@@ -70,15 +71,23 @@ class FolderChanges:
                 )
 
     def incoming(self) -> Iterator[IncomingFile]:
-        """The files to take in, listed afresh a directory at a time."""
+        """The files to take in, listed afresh a directory at a time. Videos come last."""
+        with_videos = []
         for path in self._with_work:
-            try:
-                listing = self._listed(path)
-            except OSError:
-                self._mark_offline(path)
-            else:
-                pending = _incoming(listing, self._known_files(path))
-                yield from (file for file in pending if file.path not in self.busy)
+            files = self._incoming_in(path)
+            yield from (file for file in files if not is_video_name(file.path))
+            with_videos += [path] if any(is_video_name(file.path) for file in files) else []
+        for path in with_videos:
+            yield from (file for file in self._incoming_in(path) if is_video_name(file.path))
+
+    def _incoming_in(self, path: str) -> list[IncomingFile]:
+        try:
+            listing = self._listed(path)
+        except OSError:
+            self._mark_offline(path)
+            return []
+        pending = _incoming(listing, self._known_files(path))
+        return [file for file in pending if file.path not in self.busy]
 
     @property
     def has_news(self) -> bool:

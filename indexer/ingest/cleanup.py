@@ -18,5 +18,6 @@ def remove_orphans(library: Library, among: Sequence[str] | None = None) -> None
             for photo_id in orphans:
                 library.thumbnails.remove(photo_id)
                 library.sketches.remove(photo_id)
+                library.frames.remove(photo_id)
             forget_results(db, orphans)
             forget_photos(db, orphans)

@@ -25,7 +25,12 @@ from indexer.catalog.vectors import refresh_live, store_vectors, vector_of
 from indexer.compute.backend import Backend, Reading, open_backend
 from indexer.encoders.protocol import Vectors
 from indexer.encoders.sources import Source
-from indexer.errors import DecoderFailedError, UnavailableError, UndecodableError
+from indexer.errors import (
+    ConsentMissingError,
+    DecoderFailedError,
+    UnavailableError,
+    UndecodableError,
+)
 from indexer.ingest.cleanup import remove_orphans
 from indexer.jobs.job_queue import forgive_crashes
 from indexer.jobs.progress import JobProgress
@@ -161,6 +166,7 @@ class Pipeline:
         gone: set[str] = set()
         for photo_id, reading in readings.items() if self._destination else ():
             library.thumbnails.put(photo_id, reading.prepared.thumbnail)
+            library.frames.put_frames(photo_id, reading.prepared.frames)
         with library.catalog.write() as db:
             if self._own and state_of(db).space != space:
                 raise UnavailableError("The library has just changed its encoder. Try again.")
@@ -189,6 +195,8 @@ class Pipeline:
         with self._locks[int(photo_id[:2], 16)]:
             try:
                 reading = self._uncommitted.get(photo_id) or self._missing_work(file, photo_id)
+            except ConsentMissingError as error:
+                return Outcome(file, failure=str(error))
             except (UndecodableError, DecoderFailedError) as error:
                 # Only a verdict on the bytes is final, and then only until the decoders change.
                 final = decoder_version() if isinstance(error, UndecodableError) else None
@@ -210,7 +218,10 @@ class Pipeline:
             return self._backend.read(file.path, self._vector_of_look_alike)
         if has_facts and not file.needs_thumbnail:
             return None
-        return Reading(self._backend.prepare(file.path), vector, embedded=False)
+        prepared = self._backend.prepare(file.path)
+        if prepared.frames and not has_facts:  # A video that had gone has lost its moments.
+            return self._backend.read(file.path, {}.get, prepared)
+        return Reading(prepared, vector, embedded=False)
 
     def _vector_of_look_alike(self, look_id: str) -> Vectors | None:
         with self._library.catalog.read() as db:

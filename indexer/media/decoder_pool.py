@@ -32,7 +32,7 @@ _DECODING_VERSION = 2
 
 @cache
 def decoder_version() -> str:
-    libraries = ("pillow", "pillow-heif", "pillow-jxl-plugin", "rawpy")
+    libraries = ("pillow", "pillow-heif", "pillow-jxl-plugin", "rawpy", "av")
     return " ".join([str(_DECODING_VERSION), *map(version, libraries)])
 
 

@@ -75,7 +75,7 @@ def _light(image: Image.Image, primaries: int, transfer: int) -> Light:
         light *= (_HLG_PEAK_NITS / _WHITE_NITS * luminance**0.2)[..., None]
     if primaries in _TO_SRGB_PRIMARIES:
         light = light @ np.array(_TO_SRGB_PRIMARIES[primaries], np.float32).T
-    return light.clip(min=0)
+    return np.asarray(light.clip(min=0), np.float32)
 
 
 @cache

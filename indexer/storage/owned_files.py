@@ -21,7 +21,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from indexer.media.formats import MEDIA_TYPES, extension_of, has_no_extension, is_photo_name
+from indexer.media.formats import (
+    MEDIA_TYPES,
+    VIDEO_FORMATS,
+    extension_of,
+    has_no_extension,
+    is_photo_name,
+)
 from indexer.system.atomic_write import flush_directories, replacing
 
 THUMBNAIL_ONLY = "thumbnail"
@@ -72,6 +78,7 @@ class OwnedFiles:
 
     def item_path(self, photo_id: str, format: str) -> Path:
         extension = MEDIA_TYPES.get(format, "/raw").partition("/")[2]
+        extension = format.lower() if format in VIDEO_FORMATS else extension
         return self.items / photo_id[:2] / f"{photo_id}.{extension}"
 
     def thumbnail_path(self, photo_id: str) -> Path:

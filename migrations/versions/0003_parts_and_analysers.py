@@ -27,6 +27,7 @@ def upgrade() -> None:
     _extend_jobs()
     _add_pending_items()
     _add_facts()
+    _add_videos()
     _add_tokens()
     _extend_entries()
 
@@ -148,6 +149,17 @@ def _add_pending_items() -> None:
                 for item, own in zip(job.request["items"], metadata, strict=True)
             ]
             op.bulk_insert(table, rows[job.done :])
+
+
+def _add_videos() -> None:
+    op.add_column("folders", sa.Column("remote_frames_allowed", sa.Boolean()))
+    op.add_column("hidden", sa.Column("is_clip", sa.Boolean()))
+    for name, indexed, present in (
+        ("ix_photos_videos", "id", "duration"),
+        ("ix_photos_content", "content_id", "content_id"),
+    ):
+        only = sa.text(f"{present} IS NOT NULL")
+        op.create_index(name, "photos", [indexed], sqlite_where=only, postgresql_where=only)
 
 
 def _add_facts() -> None:

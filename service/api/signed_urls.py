@@ -32,9 +32,11 @@ class UrlSigner:
         """The expiry is rounded up, so that URLs stay the same for a while and can be cached."""
         expires = str(self._lifetime * (math.ceil(time.time() / self._lifetime) + 1))
 
-        def sign(path: str) -> str:
+        def sign(url: str) -> str:
+            path, has_query, _ = url.partition("?")
+            start = url + ("&" if has_query else "?")
             signature = self._signature(path, caller.id, expires)
-            return f"{path}?signer={caller.id}&expires={expires}&signature={signature}"
+            return f"{start}signer={caller.id}&expires={expires}&signature={signature}"
 
         return sign
 

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from indexer.catalog.scope import Scope
 from indexer.catalog.text_index import lines_of
+from indexer.catalog.videos import moment_times
 from indexer.library import Library
 from service.schemas import PhotoFacts
 from service.search.scoping import visible_photo
@@ -14,13 +15,17 @@ class PhotoDetails(PhotoFacts):
     text_regions: list[list[float]] = Field(
         description="Each line's left, top, width and height, as shares of the upright picture."
     )
+    moments: list[float] = Field(
+        description="The times of a video's sampled frames. Each works as a thumbnail's `moment`."
+    )
 
 
 def photo_details(library: Library, photo_id: str, scope: Scope) -> PhotoDetails:
     with library.catalog.read() as db:
         photo = visible_photo(db, photo_id, scope)
         lines = None if scope.restricted else lines_of(db, [photo_id]).get(photo_id)
+        moments = moment_times(db, photo_id) if photo.facts.duration is not None else []
     if lines is None or lines.boxes is None:
-        return PhotoDetails.of(photo, text=[], text_regions=[])
+        return PhotoDetails.of(photo, text=[], text_regions=[], moments=moments)
     regions = lines.boxes.astype(float).round(4).tolist()
-    return PhotoDetails.of(photo, text=lines.texts, text_regions=regions)
+    return PhotoDetails.of(photo, text=lines.texts, text_regions=regions, moments=moments)

@@ -17,6 +17,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "near": (str, "LAT,LON", "A position, in degrees."),
     "radius_km": (float, "KM", "Around --near. Default: 1."),
     "shape": (str, "SHAPE", "landscape, portrait, square or panorama."),
+    "media": (str, "KIND", "photo or video."),
     "format": (str, "TYPE", "JPEG, HEIC, RAW, PNG and so on."),
     "words": (str, "WORDS", "In names, captions, keywords or metadata."),
     "text": (str, "WORDS", "That the picture shows."),

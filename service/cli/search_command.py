@@ -163,4 +163,6 @@ def _as_text(result: "Result") -> str:
         else f"{result.taken_at or 'no date'!s:19}"
     )
     keys = f"  [{', '.join(item.key for item in result.items)}]" if result.items else ""
-    return f"{first}  {result.path}{keys}{'' if result.online else '  (offline)'}"
+    minutes, seconds = divmod(int(result.moment or 0), 60)
+    moment = "" if result.moment is None else f"  at {minutes}:{seconds:02}"
+    return f"{first}  {result.path}{moment}{keys}{'' if result.online else '  (offline)'}"

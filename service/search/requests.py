@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, mod
 
 from indexer.catalog.filters import Filter
 from indexer.catalog.scope import Scope
-from indexer.catalog.terms import Shape, format_term, words_in
-from indexer.media.formats import MEDIA_TYPES, RAW
+from indexer.catalog.terms import Media, Shape, format_term, words_in
+from indexer.media.formats import MEDIA_TYPES, RAW, VIDEO_FORMATS
 from service.schemas import LONGEST_TEXT, Page, Question, Sentence
 from service.search.where import days_in, parse_where
 
@@ -32,7 +32,7 @@ def _absolute(path: str) -> str:
 
 
 def _known_format(name: str) -> str:
-    if format_term(name) not in map(format_term, formats := [*MEDIA_TYPES, RAW]):
+    if format_term(name) not in map(format_term, formats := [*MEDIA_TYPES, RAW, *VIDEO_FORMATS]):
         raise ValueError(f"should be one of {', '.join(formats)}")
     return name
 
@@ -89,12 +89,15 @@ class Filters(Question):
     taken_from: FirstDay | None = Field(None, description="The first local day, month or year.")
     taken_to: LastDay | None = Field(None, description="The last one, which is included.")
     camera: Words | None = Field(None, description="A camera's whole name, or words of it.")
-    place: Words | None = Field(None, description="A town, region or country, in English.")
+    place: Words | None = Field(
+        None, description="A town, region or country, also by a local name."
+    )
     near: Annotated[str, AfterValidator(_valid_position)] | None = Field(
         None, description="LATITUDE,LONGITUDE"
     )
     radius_km: float = Field(1, gt=0, le=20_100, description="Around `near`.")
     shape: Shape | None = None
+    media: Media | None = None
     format: Annotated[str, Field(max_length=20), AfterValidator(_known_format)] | None = Field(
         None, description="By the file's bytes: JPEG, HEIF, RAW, PNG and so on."
     )
@@ -123,6 +126,7 @@ class Filters(Question):
             place=self.place,
             near=(*_position(self.near), self.radius_km) if self.near else None,
             shape=self.shape,
+            media=self.media,
             format=self.format,
             words=self.words,
         )

@@ -20,6 +20,7 @@ from service.search.scoping import selection_for
 from service.search.suggestions import suggest
 from service.search.understanding.interpretation import Interpretation
 from service.search.unknown_fields import explain_empty
+from service.search.video_results import best_moments
 
 _Shown = tuple[Photo, Ranked]
 
@@ -45,15 +46,16 @@ def answer(
             shown = list(islice(grouped, *page))
         else:
             shown = _with_photos(selection, list(islice(ranking.photos, *page)), MOST_LISTED)
+        moments = best_moments(db, query, [photo for photo, _ in shown])
         return Results(
-            results=[_result(photo, ranked) for photo, ranked in shown],
+            results=[_result(photo, ranked, moments.get(photo.id)) for photo, ranked in shown],
             understood=understood_in(query.meaning if query else None),
             notice=ranking.notice,
             warnings=[] if shown else explain_empty(db, listing, scope) + suggest(db, selection),
         )
 
 
-def _result(photo: Photo, ranked: Ranked) -> Result:
+def _result(photo: Photo, ranked: Ranked, moment: float | None) -> Result:
     return Result.of(
         photo,
         MOST_LISTED,
@@ -61,6 +63,7 @@ def _result(photo: Photo, ranked: Ranked) -> Result:
         match=ranked.match,
         fits=ranked.fits,
         region=ranked.region,
+        moment=moment,
     )
 
 

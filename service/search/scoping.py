@@ -51,13 +51,18 @@ def visible_photo(
     return photo
 
 
-def visible_thumbnail(library: Library, photo_id: str, scope: Scope) -> bytes:
+def visible_thumbnail(
+    library: Library, photo_id: str, scope: Scope, moment: float | None = None
+) -> bytes:
+    def jpeg() -> bytes:
+        return library.thumbnail(photo_id) if moment is None else library.frame(photo_id, moment)
+
     if not scope.restricted:
-        return library.thumbnail(photo_id)
+        return jpeg()
     with library.catalog.read() as db:
         visible_photo(db, photo_id, scope, most_items=0)
     try:
-        return library.thumbnail(photo_id)
+        return jpeg()
     except NotFoundError:  # Its message names the file.
         raise NotFoundError("This photo's thumbnail cannot be made just now.") from None
 

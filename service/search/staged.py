@@ -25,6 +25,7 @@ from service.search.fusion import Ranked
 from service.search.query_vectors import Query, refiner_for
 from service.search.text_ranking import TextRanking
 from service.search.understanding.interpretation import Interpretation
+from service.search.video_results import with_handicaps
 
 # A photo that fits the facts needs less from its picture. Tuned by benchmarks/understanding.py.
 _EASED_BY_FACTS = 0.02
@@ -148,10 +149,11 @@ class StagedSearch:
             hits = self._scan.ranked(selection)
             if min_score is not None:
                 hits = takewhile(lambda hit: hit.score >= min_score, hits)
-            self._retrieved[key] = (
+            refined = (
                 Ranked(photo.photo_id, photo.score, photo.relevance, photo.region)
                 for photo in self._refiner.ranked(hits)
             )
+            self._retrieved[key] = with_handicaps(refined, self._scan.frame_counts)
         self._retrieved[key], ranking = tee(self._retrieved[key])
         return ranking
 

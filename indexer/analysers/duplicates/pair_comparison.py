@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from indexer.analysers.duplicates.full_size_check import CONFIRMABLE, confirm, side_to_decode
 from indexer.analysers.duplicates.sketch import Sketch, sketch_of
 from indexer.analysers.duplicates.verdict import Difference, Verdict, judge
+from indexer.analysers.duplicates.video_comparison import footage_of, judge_videos
 from indexer.catalog.photos import Photo
 from indexer.encoders.protocol import Vectors
 from indexer.errors import NotFoundError, UndecodableError
@@ -33,6 +34,8 @@ class Subject:
     vector: Vectors
     sketch: Sketch
     file: Callable[[], str]
+    photo_id: str | None = None
+    """If it is in the library."""
 
 
 def subject_of(library: Library, photo: Photo, vector: Vectors) -> Subject | None:
@@ -45,12 +48,19 @@ def subject_of(library: Library, photo: Photo, vector: Vectors) -> Subject | Non
     if (sketch := library.sketches.get(photo.id)) is None:
         library.sketches.put(photo.id, sketch := sketch_of(thumbnail))
     return Subject(
-        photo.facts, vector, Sketch(sketch, thumbnail), lambda: library.original(photo.id)
+        photo.facts, vector, Sketch(sketch, thumbnail), lambda: library.original(photo.id), photo.id
     )
 
 
 def verdict_of(library: Library, a: Subject, b: Subject) -> Verdict:
     _one_thread_each()
+    if (a.facts.duration is None) != (b.facts.duration is None):
+        return Verdict("unrelated")
+    if a.facts.duration is not None:
+        first, second = (
+            footage_of(library, one.photo_id, one.vector, one.sketch) for one in (a, b)
+        )
+        return judge_videos(first, second)
     verdict = judge(a.sketch, b.sketch, float(a.vector @ b.vector))
     if verdict.same_picture and _two_exposures(a.facts, b.facts):
         return Verdict("similar")

@@ -3,9 +3,10 @@ from typing import Annotated, Any
 
 from fastapi import Query
 from fastapi.responses import FileResponse, Response
+from pydantic import Field
 
 from indexer.maintenance import photo_deletion
-from indexer.media.formats import MEDIA_TYPES
+from indexer.media.formats import MEDIA_TYPES, VIDEO_FORMATS, media_type_of
 from indexer.system.paths import printable
 from service.api.dependencies import CallersScope, TheLibrary
 from service.api.strict_route import api_router
@@ -28,6 +29,12 @@ class UrlSignature(Question):
     signature: str | None = None
 
 
+class ThumbnailRequest(UrlSignature):
+    moment: float | None = Field(
+        None, ge=0, le=1e9, description="For a video: the sampled frame nearest to this second."
+    )
+
+
 def bytes_of(*media_types: str) -> dict[int | str, dict[str, Any]]:
     """Some client generators read a response as bytes only if it may be an octet stream."""
     binary = {"schema": {"type": "string", "format": "binary"}}
@@ -43,15 +50,17 @@ def get_photo(library: TheLibrary, id: str, scope: CallersScope) -> PhotoDetails
 @router.get(
     "/photos/{id}/file",
     response_class=Response,
-    responses=bytes_of(*MEDIA_TYPES.values()),
+    responses=bytes_of(
+        *MEDIA_TYPES.values(), *(video.media_type for video in VIDEO_FORMATS.values())
+    ),
 )
 def get_photo_file(library: TheLibrary, id: str) -> Response:
-    """The original, byte for byte."""
+    """The original, byte for byte. It takes range requests, so a video plays from any moment."""
     path = library.original(id)
     return FileResponse(
         path,
         headers=_CACHED,
-        media_type=MEDIA_TYPES.get(library.photo(id).facts.format, "application/octet-stream"),
+        media_type=media_type_of(library.photo(id).facts.format) or "application/octet-stream",
         filename=printable(os.path.basename(path)),
         content_disposition_type="inline",
     )
@@ -59,10 +68,11 @@ def get_photo_file(library: TheLibrary, id: str) -> Response:
 
 @router.get("/photos/{id}/thumbnail", response_class=Response, responses=bytes_of("image/jpeg"))
 def get_photo_thumbnail(
-    library: TheLibrary, id: str, scope: CallersScope, _: Annotated[UrlSignature, Query()]
+    library: TheLibrary, id: str, scope: CallersScope, asked: Annotated[ThumbnailRequest, Query()]
 ) -> Response:
     """An upright sRGB JPEG of at most 512 pixels a side, with no tags."""
-    return Response(visible_thumbnail(library, id, scope), headers=_CACHED, media_type="image/jpeg")
+    jpeg = visible_thumbnail(library, id, scope, asked.moment)
+    return Response(jpeg, headers=_CACHED, media_type="image/jpeg")
 
 
 @router.get("/photos/{id}/preview", response_class=Response, responses=bytes_of("image/jpeg"))

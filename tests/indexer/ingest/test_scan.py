@@ -48,7 +48,7 @@ def test_a_second_run_reads_no_file_and_loads_no_model(library, two, monkeypatch
 
 
 def test_moved_and_copied_files_cost_only_a_hash(library, folder, two, monkeypatch):
-    monkeypatch.delattr(backend, "prepare")
+    monkeypatch.delattr(backend, "prepare_in")
     (folder / "trip").rename(folder / "holiday")
     shutil.copy(folder / "cat.jpg", folder / "kitten.jpg")
     assert counts(index(library)) == (2, 1, 1, 0)
@@ -172,7 +172,7 @@ def test_odd_folders_do_no_harm_and_are_never_written_to(folder):
     save("chelsea", folder / "inner" / os.fsdecode(b"caf\xe9.JPG"), format="JPEG")
     for clutter in ("@eaDir/a.jpg", ".Trash-1000/a.jpg", "._a.jpg"):
         save("coffee", folder / clutter)
-    (folder / "film.mp4").write_text("video")
+    (folder / "song.mp3").write_text("sound")
     (folder / "inner" / "loop").symlink_to(folder)
     os.mkfifo(folder / "pipe.jpg")
 

@@ -12,7 +12,7 @@ from PIL.ExifTags import Base
 from indexer.media.captions import tidy
 from indexer.media.decoding import decode
 from indexer.media.embedded_facts import facts_in, facts_of
-from indexer.media.formats import is_photo_name
+from indexer.media.formats import is_photo_name, is_video_name
 from indexer.media.raw_tags import raw_tags
 from tests.support.samples import DATA
 
@@ -89,7 +89,11 @@ def differences_of(reference):
 
 
 def test_every_real_files_facts_are_those_that_exiftool_reads():
-    files = sorted(str(file) for file in DATA.rglob("*") if is_photo_name(file.name))
+    files = sorted(
+        str(file)
+        for file in DATA.rglob("*")
+        if is_photo_name(file.name) and not is_video_name(file.name)
+    )
     command = ["exiftool", "-json", "-n", "-G", "-a", *(f"-{name}" for name in TAGS), "-@", "-"]
     listed = subprocess.run(command, input="\n".join(files), capture_output=True, text=True)
     references = json.loads(listed.stdout)

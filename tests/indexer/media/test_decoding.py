@@ -100,7 +100,7 @@ def test_transparency_lies_on_white(tmp_path):
     assert prepare(str(file)).pixels.min() == 255
 
 
-@pytest.mark.parametrize("extension", ["gif", "tif", "webp", "mpo"])
+@pytest.mark.parametrize("extension", ["png", "tif", "mpo"])
 def test_the_first_frame_or_page_stands_for_the_file(tmp_path, extension):
     first, second = photo("chelsea"), photo("coffee").resize(photo("chelsea").size)
     file = save(first, tmp_path / f"two.{extension}", save_all=True, append_images=[second])
@@ -166,9 +166,7 @@ def test_every_real_format_is_indexed_and_only_raw_stubs_fail(quick):
         for file in (DATA / name).rglob("*")
         if file.is_file()
     ]
-    others = [
-        file for file in files if file.suffix.lower() in (".xmp", ".aae", ".thm", ".mov", ".mp4")
-    ]
+    others = [file for file in files if file.suffix.lower() in (".xmp", ".aae", ".thm")]
     assert (report.added, report.skipped) == (len(files) - len(others) - len(stubs), len(others))
 
 
