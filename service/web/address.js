@@ -4,11 +4,11 @@ import { queryString } from "./api.js";
 
 export const FILTERS = [
   "taken_from", "taken_to", "place", "camera", "shape", "format", "folder", "words", "near",
-  "radius_km", "where",
+  "radius_km", "where", "media", "text",
 ];
-export const TERMS = ["q", "without", "picture", "like", "unlike"];
-const NAMES = ["view", "kind", ...TERMS, ...FILTERS, "marking", "photo"];
-const LISTS = ["without", "like", "unlike", "where"];
+export const TERMS = ["q", "literal", "plain", "without", "picture", "like", "unlike"];
+const NAMES = ["view", "kind", ...TERMS, ...FILTERS, "order", "year", "marking", "photo", "compare"];
+const LISTS = ["literal", "without", "like", "unlike", "where"];
 
 const listeners = [];
 
@@ -33,8 +33,9 @@ export function go(changes, { replace = false, step = replace ? lastStep() : nul
   notify(false);
 }
 
-/** Goes to the search view, with the viewer closed. */
-export const search = (changes, options) => go({ view: "", kind: "", photo: "", ...changes }, options);
+/** Goes to the search view, from the top and with the viewer closed. */
+export const search = (changes, options) =>
+  go({ ...cleared(["view", "kind", "year", "photo", "compare"]), ...changes }, options);
 
 export const lastStep = () => history.state?.step ?? null;
 

@@ -1,6 +1,7 @@
 // Talks to the server. A failure is a Problem, whose message is fit to show.
 
 export const UNREACHABLE = 0;
+const PARALLEL_REQUESTS = 4;
 
 export class Problem extends Error {
   constructor(status, detail) {
@@ -41,8 +42,13 @@ export async function request(method, path, { query = {}, json, ...options } = {
 export const get = (path, query, signal) => request("GET", path, { query, signal });
 
 /** Posts a form by XMLHttpRequest, because fetch cannot say how much has been sent. */
-export async function postWithProgress(path, form, onProgress) {
+export async function postWithProgress(path, form, onProgress, signal) {
+  signal.throwIfAborted();
   const xhr = new XMLHttpRequest();
+  const abort = () => xhr.abort();
+  signal.addEventListener("abort", abort);
+  // Once all is sent the server may have it, and only its answer says under which job.
+  xhr.upload.onload = () => signal.removeEventListener("abort", abort);
   await new Promise((resolve) => {
     xhr.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
     xhr.onloadend = resolve;
@@ -50,6 +56,17 @@ export async function postWithProgress(path, form, onProgress) {
     xhr.send(form);
   });
   return parseResponse(xhr.status, xhr.responseText);
+}
+
+/** Maps `values` through an async function, a few at a time. */
+export async function inParallel(values, map) {
+  const results = [];
+  const queue = values.entries();
+  const work = async () => {
+    for (const [index, value] of queue) results[index] = await map(value);
+  };
+  await Promise.all(Array.from({ length: PARALLEL_REQUESTS }, work));
+  return results;
 }
 
 function parseResponse(status, text) {

@@ -1,6 +1,6 @@
 // Files that are dropped, pasted or chosen: to search by, or to add to the library.
 
-import { current, search } from "./address.js";
+import { TERMS, cleared, current, search } from "./address.js";
 import { byId } from "./dom.js";
 import { filesOf } from "./library/dropped_files.js";
 import { upload } from "./library/uploads.js";
@@ -61,7 +61,8 @@ function offer(button, field, use) {
 async function searchBy(files) {
   if (!files.length) return;
   try {
-    search({ picture: await holdPicture(files[0]) });
+    // A new picture is a new search. Words typed after it refine it.
+    search({ ...cleared(TERMS), picture: await holdPicture(files[0]) });
     if (files.length > 1) toast("Searching by the first picture. To add them all, drop them on Library.");
   } catch (error) {
     toast(error.message);

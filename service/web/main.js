@@ -1,5 +1,6 @@
 import { followAddress } from "./address.js";
 import { startDropping } from "./dropping.js";
+import { startComparison } from "./duplicates/comparison.js";
 import { startDuplicates } from "./duplicates/duplicates_view.js";
 import { drawIcons } from "./icons.js";
 import { startActivity } from "./library/activity.js";
@@ -10,12 +11,15 @@ import { startChips } from "./search/chips.js";
 import { startFilters } from "./search/filters.js";
 import { startLookup } from "./search/lookup.js";
 import { startSearch } from "./search/search_view.js";
+import { startSelectionBar } from "./selection/selection_bar.js";
 import { startSession } from "./session.js";
 import { followStatus } from "./status.js";
+import { startThumbnails } from "./thumbnail.js";
 import { startViewer } from "./viewer/viewer.js";
 import { startViews } from "./views.js";
 
 drawIcons();
+startThumbnails();
 startSession();
 startViews();
 startSearchBox();
@@ -23,11 +27,13 @@ startChips();
 startFilters();
 startLookup();
 startMarking();
+startViewer(); // Before the search, so that it steps off a removed photo while the results still have it.
 startSearch();
+startSelectionBar();
 startDuplicates();
+startComparison();
 startLibrary();
 startActivity();
-startViewer();
 startDropping();
 followAddress();
 followStatus();

@@ -2,13 +2,17 @@
 
 import { request } from "./api.js";
 import { byId } from "./dom.js";
+import { onStatus } from "./status.js";
 import { readStored, writeStored } from "./storage.js";
 import { toast } from "./toast.js";
 
 const dialog = byId("sign-in");
 const WRONG = "That is not this server's token. Check it and try again.";
+const otherTabs = new BroadcastChannel("likeness.session");
 
 export function startSession() {
+  otherTabs.onmessage = ({ data: method }) => (method === "DELETE" || dialog.open) && location.reload();
+  onStatus((_, problem) => !problem && dialog.open && location.reload()); // Signed in while this tab slept.
   const ask = () => dialog.open || dialog.showModal();
   addEventListener("token-needed", ask);
   dialog.onclose = ask; // Nothing behind it works, and not every browser knows `closedby`.
@@ -36,5 +40,6 @@ async function signIn(event) {
 async function changeSession(method, headers) {
   await request(method, "/v1/session", { headers });
   writeStored("signed-in", method === "POST");
+  otherTabs.postMessage(method);
   location.reload();
 }

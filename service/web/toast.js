@@ -11,9 +11,16 @@ export function toast(message, undo) {
     fill(box);
     undo();
   };
+  placeToast();
   fill(box, element("span", {}, message), undo && element("button", { onclick }, "Undo"));
   clearTimeout(timer);
   timer = setTimeout(expire, LIFETIME_MS);
+}
+
+/** An open viewer covers the page and makes it inert, so the message goes inside it. */
+export function placeToast() {
+  const parent = document.querySelector("#viewer[open]") ?? document.querySelector("main");
+  if (box.parentNode !== parent) parent.append(box);
 }
 
 function expire() {

@@ -1,7 +1,7 @@
 // The files of a drop, with those inside any folders.
 
 // What lies beside photos in a folder. A RAW file often has no type, so names decide.
-const NOT_A_PHOTO = /^\.|\.(aae|xmp|json|txt|ini|db|thm|mov|mp4|m4v|avi|pdf)$/i;
+const NOT_A_PHOTO = /^\.|\.(aae|xmp|json|txt|ini|db|thm|pdf)$/i;
 
 /** Call it while the drop's event is being handled: its items are gone afterwards. */
 export async function filesOf(transfer) {

@@ -1,13 +1,15 @@
 // The bar that shows precision while results are marked, and exports the marks.
 
 import { current, go, onAddress } from "../address.js";
-import { byId, element, fill, setText } from "../dom.js";
+import { inParallel } from "../api.js";
+import { byId, fill, saveAs, setText } from "../dom.js";
+import { latestVersionOf } from "../photo_versions.js";
 import { icon } from "../icons.js";
-import { isSentence } from "../search/query.js";
+import { filtersOf, isSentence } from "../search/query.js";
 import { toast } from "../toast.js";
 import { count } from "../format.js";
 import { showMark } from "./buttons.js";
-import { allMarks, markOf, onMarks, replaceMarks } from "./store.js";
+import { allMarks, followPhotos, markOf, onMarks, replaceMarks } from "./store.js";
 import { tableOf } from "./table.js";
 
 let ranking = [];
@@ -17,6 +19,7 @@ const canMark = (state) => isSentence(state) && /[^./\0\s]/.test(state.q);
 
 export function showPrecision(photos) {
   ranking = photos;
+  followEdits(photos);
   draw();
 }
 
@@ -52,13 +55,41 @@ function draw() {
   setText(byId("marks-summary"), canMark(state)
     ? `${right}\u00a0right, ${wrong}\u00a0wrong, ${unmarked}\u00a0unmarked`
     : "Search by one sentence to mark its results.");
+  setText(byId("marks-caveat"), canMark(state) ? caveatOf(state) : "");
   const total = allMarks().length;
   fill(byId("export-marks"), icon("download"), `Export ${count(total, "mark")}`);
   byId("export-marks").disabled = byId("clear-marks").disabled = total === 0;
 }
 
-function download() {
-  const href = URL.createObjectURL(new Blob([tableOf(allMarks())], { type: "text/csv" }));
-  element("a", { href, download: "marks.csv" }).click();
+/** A marked path that holds a photo with another id was edited, unless the marked one has only moved. */
+async function followEdits(photos) {
+  const idAt = new Map(photos.map(({ id, path }) => [path, id]));
+  const changed = allMarks().filter(({ id, path }) => idAt.has(path) && idAt.get(path) !== id);
+  if (changed.length) await updateMarks(changed).catch(() => {}); // The next results try again.
+}
+
+/** Moves these marks to their photos' present ids and paths. Gives the ids of photos that are gone. */
+async function updateMarks(marks) {
+  const marked = [...new Map(marks.map((mark) => [mark.id, mark])).values()];
+  const latest = new Map(await inParallel(marked, async (mark) => [mark.id, await latestVersionOf(mark)]));
+  followPhotos(({ id }) => latest.get(id));
+  return new Set([...latest.keys()].filter((id) => !latest.get(id)));
+}
+
+function caveatOf(state) {
+  if (state.literal.length) return "A removed chip changes this figure: “likeness evaluate” reads the whole sentence.";
+  const isNarrowed = Object.keys(filtersOf(state)).length || state.plain;
+  return isNarrowed ? "Filters change this figure. Give “likeness evaluate” the same ones, or it ranks the whole library." : "";
+}
+
+/** Photos may have been renamed, edited or removed since they were marked. */
+async function download() {
+  const gone = await updateMarks(allMarks()).catch((problem) => toast(problem.message));
+  if (!gone) return;
+  const exported = allMarks().filter(({ id }) => !gone.has(id));
+  const href = URL.createObjectURL(new Blob([tableOf(exported)], { type: "text/csv" }));
+  saveAs(href, "marks.csv");
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const leftOut = allMarks().length - exported.length;
+  if (leftOut) toast(`${count(leftOut, "mark was", "marks were")} left out, for photos that are no longer in the library.`);
 }

@@ -21,6 +21,15 @@ export function setMark(caption, { id, path }, right) {
   replaceMarks(allMarks());
 }
 
+/** Moves marks to their photos' new ids and paths. `latestOf` gives nothing for one that it does not know. */
+export function followPhotos(latestOf) {
+  const updated = allMarks().map((mark) => {
+    const photo = latestOf(mark);
+    return photo ? { ...mark, id: photo.id, path: photo.paths.includes(mark.path) ? mark.path : photo.path } : mark;
+  });
+  if (JSON.stringify(updated) !== JSON.stringify(allMarks())) replaceMarks(updated);
+}
+
 export function replaceMarks(list) {
   marks = indexed(list);
   if (!writeStored("marks", list)) toast("This browser will not keep marks. Export them before you leave.");

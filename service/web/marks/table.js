@@ -3,8 +3,8 @@
 const BYTE_ORDER_MARK = "\ufeff"; // Without it, Excel does not read UTF-8.
 
 export function tableOf(marks) {
-  const rows = marks.map((mark) => `${cell(fileOf(mark))},${cell(mark.caption)},${Number(mark.right)}`);
-  return `${BYTE_ORDER_MARK}${["file,caption,relevance", ...rows].join("\r\n")}\r\n`;
+  const rows = marks.map((mark) => `${cell(fileOf(mark))},${cell(mark.caption)},${Number(mark.right)},${mark.id}`);
+  return `${BYTE_ORDER_MARK}${["file,caption,relevance,id", ...rows].join("\r\n")}\r\n`;
 }
 
 /** A reader takes a backslash for a separator and trims a cell, so such files go by their ids. */

@@ -2,6 +2,8 @@
 
 import { current, lastStep, onAddress, search } from "../address.js";
 import { byId, hasNoModifier } from "../dom.js";
+import { libraryChanged } from "../revision.js";
+import { closeSuggestions, startSuggestions, suggest } from "./suggestions.js";
 
 const DEBOUNCE_MS = 140; // About the gap between a quick typist's keys.
 const field = byId("query");
@@ -12,7 +14,10 @@ export function startSearchBox() {
   field.oninput = () => {
     byId("clear-query").hidden = !field.value;
     clearTimeout(timer);
-    timer = setTimeout(submit, DEBOUNCE_MS);
+    timer = setTimeout(() => {
+      submit();
+      suggest();
+    }, DEBOUNCE_MS);
   };
   field.onblur = () => {
     if (timer) submit();
@@ -20,12 +25,15 @@ export function startSearchBox() {
   };
   byId("search-form").onsubmit = (event) => {
     event.preventDefault();
-    submit();
-    typing = false;
-    if (matchMedia("(hover: none)").matches) field.blur(); // Puts the keyboard away.
+    finishTyping();
   };
+  startSuggestions((text) => {
+    field.value = text;
+    finishTyping();
+  });
   byId("clear-query").onclick = () => {
-    search({ q: "" });
+    search({ q: "", literal: [] });
+    closeSuggestions();
     field.focus();
   };
   addEventListener("keydown", (event) => {
@@ -35,12 +43,23 @@ export function startSearchBox() {
     field.select();
   });
   onAddress((state, revisited) => {
-    if (revisited) typing = false;
+    if (revisited) {
+      typing = false;
+      closeSuggestions();
+    }
     clearTimeout(timer);
     timer = null;
     if (field.value.trim() !== state.q) field.value = state.q;
     byId("clear-query").hidden = !field.value;
   });
+}
+
+function finishTyping() {
+  if (field.value.trim() === current().q && !typing) libraryChanged(); // Asking again looks again.
+  submit();
+  closeSuggestions();
+  typing = false;
+  if (matchMedia("(hover: none)").matches) field.blur(); // Puts the keyboard away.
 }
 
 /** Continuous typing makes one history entry, so that Back does not undo it letter by letter. */
@@ -49,6 +68,7 @@ function submit() {
   timer = null;
   const q = field.value.trim();
   if (q === current().q) return;
-  search({ q }, { replace: typing && lastStep() === "typed" && q !== "", step: q && "typed" });
+  const literal = current().literal.filter((text) => q.includes(text));
+  search({ q, literal }, { replace: typing && lastStep() === "typed" && q !== "", step: q && "typed" });
   typing = true;
 }

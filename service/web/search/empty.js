@@ -2,17 +2,35 @@
 
 import { FILTERS, cleared, search } from "../address.js";
 import { byId, element } from "../dom.js";
-import { action, notice } from "../notice.js";
+import { action, notice, problemNotice } from "../notice.js";
+import { dateProblem } from "./date_range.js";
 import { filtersOf, isListing } from "./query.js";
 
-export const startOver = (kind) => action("Show all photos", () => search(cleared()), kind);
+const startOver = () => action("Show all photos", () => search(cleared()));
+const clearFilters = () => action("Clear filters", () => search(cleared(FILTERS)));
+
+/** Each remedy takes away as little of the search as may be at fault. */
+export function searchProblemNotice(problem, state, tryAgain) {
+  if (problem.status < 400 || problem.status >= 500) return problemNotice(problem, action("Try again", tryAgain));
+  const dates = problem.status !== 401 && dateProblem(state);
+  if (dates) {
+    return notice("calendar", "Check the dates", dates.message,
+      action("Clear the dates", () => search(cleared(["taken_from", "taken_to"])), ""),
+      action("Change them", () => byId("open-filters").click()));
+  }
+  if (state.picture) return problemNotice(problem, action("Remove the picture", () => search({ picture: "" })));
+  if (problem.status === 404 && state.like.length + state.unlike.length) {
+    return notice("photo", "A photo of this search is gone", "It has been edited, hidden or removed.",
+      action("Search without the photos", () => search(cleared(["like", "unlike"]))));
+  }
+  return problemNotice(problem, Object.keys(filtersOf(state)).length ? clearFilters() : startOver());
+}
 
 export function emptyNotice(state, status) {
   if (!status) return null;
   if (!status.photos) return firstRun(status);
   if (Object.keys(filtersOf(state)).length) {
-    return notice("filters", "No photos pass these filters", "Remove one above, or clear them all.",
-      action("Clear filters", () => search(cleared(FILTERS))));
+    return notice("filters", "No photos pass these filters", "Remove one above, or clear them all.", clearFilters());
   }
   return isListing(state) ? null : notice("search", "No other photos", "There is nothing left to rank.", startOver());
 }

@@ -5,6 +5,7 @@ import { get } from "../api.js";
 import { byId, element, fill } from "../dom.js";
 import { status } from "../status.js";
 import { count } from "../format.js";
+import { dateProblem } from "./date_range.js";
 import { isListing } from "./query.js";
 
 const MAX_SUGGESTED = 500;
@@ -17,9 +18,13 @@ export function startFilters() {
   byId("open-filters").onclick = () => open();
   byId("add-without").onclick = () => open(form.elements.without);
   byId("close-filters").onclick = () => dialog.close();
-  byId("reset-filters").onclick = () => fields.forEach((field) => (field.value = ""));
+  byId("reset-filters").onclick = () => {
+    for (const field of fields) field.value = "";
+    showDateProblem(null);
+  };
   dialog.onpointerdown = ({ target }) => target === dialog && dialog.close();
   form.onsubmit = apply;
+  form.oninput = () => showDateProblem(null);
   onAddress((state, revisited) => {
     byId("add-without").hidden = isListing(state);
     if (revisited) dialog.close();
@@ -31,7 +36,12 @@ async function open(first) {
   suggest(state.format);
   for (const field of fields) field.value = [state[field.name]].flat().join(", ");
   dialog.showModal();
-  first?.focus();
+  showDateProblem(dateProblem(state));
+  if (first) {
+    if (first.value) first.value += ", "; // What is typed next is a phrase of its own.
+    first.focus();
+    first.setSelectionRange(first.value.length, first.value.length);
+  }
   facets = await get("/v1/facets").catch(() => facets); // The form works without them.
   suggest(form.elements.format.value);
 }
@@ -47,9 +57,17 @@ function suggest(format) {
     element("option", { value, selected: value === format }, value || "Any")));
 }
 
+function showDateProblem(problem) {
+  byId("date-problem").textContent = problem?.message ?? "";
+  for (const name of ["taken_from", "taken_to"]) form.elements[name].setAttribute("aria-invalid", name === problem?.field);
+  if (problem) form.elements[problem.field].focus();
+}
+
 function apply(event) {
   event.preventDefault();
   const values = Object.fromEntries(fields.map((field) => [field.name, field.value.trim()]));
+  showDateProblem(dateProblem(values));
+  if (dateProblem(values)) return;
   dialog.close();
   search({
     ...values,

@@ -1,8 +1,8 @@
 // Packs photos into rows that fill the width. Arithmetic only: it touches no element.
 
+export const HEADING = 52;
 const GAP = 4;
 const MAX_STRETCH = 1.45;
-const HEADING = 52;
 const SECTION_GAP = 24;
 const MIN_SECTION_WIDTH = 140; // Room for a month's name.
 
@@ -11,8 +11,10 @@ const ratioOf = ({ width, height }) => (width && height ? Math.min(3, Math.max(0
 /**
  * Gives a box for each photo, in order, and one for each titled section.
  * Until `ended`, the last two rows are held back, so that nothing placed ever moves.
+ * A photo whose id is in `rowStarts` starts a row, so that no change above it moves those below.
  */
-export function layOut(sections, width, ended) {
+export function layOut(wholeSections, width, ended, rowStarts) {
+  const sections = wholeSections.flatMap((section) => splitAt(section, rowStarts));
   const target = Math.min(230, 84 + width / 10);
   const boxes = [];
   const headings = [];
@@ -32,6 +34,7 @@ export function layOut(sections, width, ended) {
     const ratios = section.photos.map(ratioOf);
     const whole = ended || section !== sections.at(-1);
     const natural = sum(ratios) * target + GAP * (ratios.length - 1);
+    if (rowStarts.has(section.photos[0]?.id)) shelf = null;
     if (section.shares && natural <= width) {
       if (!whole) break;
       const room = Math.max(natural, MIN_SECTION_WIDTH);
@@ -54,6 +57,15 @@ export function layOut(sections, width, ended) {
     }
   }
   return { boxes, headings, height: bottom };
+}
+
+function splitAt(section, rowStarts) {
+  const parts = [{ ...section, photos: [] }];
+  for (const photo of section.photos) {
+    if (rowStarts.has(photo.id) && parts.at(-1).photos.length) parts.push({ photos: [] });
+    parts.at(-1).photos.push(photo);
+  }
+  return parts;
 }
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

@@ -25,19 +25,24 @@ export function filtersOf(state) {
 }
 
 /** States with one key have the same results. */
-export const keyOf = (state) => queryString(pick(state, [...TERMS, ...FILTERS]));
+export const keyOf = (state) => queryString(pick(state, [...TERMS, ...FILTERS, "order", "year"]));
 
 /** With nothing to go towards there is no ranking, and photos are listed by date. */
 export const isListing = (state) => !termsOf(state).some((term) => term.weight > 0);
 
 export const isSentence = (state) => state.q.trim() !== "" && termsOf(state).length === 1;
 
-export async function resultsOf(state, page, signal) {
+export const isPictureAlone = (state) => termsOf(state).length === 1 && !Object.keys(filtersOf(state)).length;
+
+export function rankedPage(state, page, signal) {
   const rest = { ...filtersOf(state), ...page };
-  const answer = isListing(state) || isSentence(state)
-    ? get("/v1/search", { q: state.q.trim(), ...rest }, signal)
-    : request("POST", "/v1/search", { json: { terms: termsOf(state), ...rest }, signal });
-  return (await answer).results;
+  const hasPhotos = termsOf(state).some((term) => term.photo);
+  if (hasPhotos || (state.plain && state.without.length)) {
+    return request("POST", "/v1/search", { json: { terms: termsOf(state), ...rest }, signal });
+  }
+  // As one sentence, its facts are still understood, and "without" leaves things out far better.
+  const q = [state.q.trim(), ...state.without].join(" without ");
+  return get("/v1/search", { q, literal: state.literal, plain: state.plain, ...rest }, signal);
 }
 
 /** Adds a photo to the search, on the side "like" or "unlike". */

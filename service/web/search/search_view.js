@@ -1,51 +1,65 @@
-// The search view: runs the search that the URL holds, and shows what comes of it.
+// The search view: runs the search that the URL holds, and keeps its results up to date.
 
-import { current, onAddress } from "../address.js";
+import { current, go, onAddress, search as goToSearch } from "../address.js";
 import { byId, setText } from "../dom.js";
 import { showPrecision } from "../marks/bar.js";
-import { action, problemNotice, showNotice } from "../notice.js";
+import { showNotice } from "../notice.js";
+import { onRemoved } from "../removal.js";
+import { followLibrary, libraryVersion } from "../revision.js";
+import { startPicking } from "../selection/picking.js";
+import { updateSelected } from "../selection/selected.js";
 import { onStatus, status } from "../status.js";
 import { offerSequence } from "../viewer/viewer.js";
 import { viewOf } from "../views.js";
-import { count } from "../format.js";
-import { emptyNotice, startOver } from "./empty.js";
-import { Feed } from "./feed.js";
+import { withoutIntruders } from "./arrivals.js";
+import { showUnderstood } from "./chips.js";
+import { emptyNotice, searchProblemNotice } from "./empty.js";
+import { feedFor } from "./feed.js";
 import { Grid } from "./grid.js";
-import { filtersOf, isListing, keyOf } from "./query.js";
+import { isListing, keyOf } from "./query.js";
+import { markYear, showYears, startScrubber } from "./scrubber.js";
 import { byMatch, byMonth } from "./sections.js";
-import { tile } from "./tile.js";
-import { showWordMatches, wordMatches } from "./words.js";
+import { summaryOf } from "./summary.js";
+import { signatureOf, tile } from "./tile.js";
 
 const MAX_KEPT = 12;
 const RETRY_DELAY_MS = 2000;
-const WORDS_WAIT_MS = 250; // How long results wait for the strip, so that it does not push them down.
+const AIMING_MS = 1000; // For this long after the pointer moves, the tile under it is not replaced.
 
 const kept = new Map(); // Recent searches by key, so that Back returns to the same spot.
 let wanted = null; // The search that the URL asks for.
 let shown = null; // The one on the screen, which stays until the next has its answer.
 let grid, retry;
+let pointerMovedAt = -Infinity;
+
+const isSettled = () => shown !== null && shown === wanted;
 
 const sequence = {
-  get photos() { return shown?.feed.photos ?? []; },
+  get photos() { return shown?.photos ?? []; },
+  get started() { return shown?.feed.started ?? true; },
   get ended() { return shown?.feed.ended ?? true; },
-  more: () => shown.feed.more(),
+  get problem() { return shown?.feed.problem; },
+  more: () => shown?.feed.more(),
+  earlier: () => shown?.feed.earlier(),
   focus: (id) => grid.focus(id),
 };
 
 export function startSearch() {
   grid = new Grid(byId("grid"), {
     makeTile: (photo) => tile(photo, sequence),
-    onNearEnd: () => shown === wanted && !shown.feed.problem && shown.feed.more(),
+    signatureOf,
+    onNearStart: () => isSettled() && !shown.feed.problem && shown.feed.earlier(),
+    onNearEnd: () => isSettled() && !shown.feed.problem && shown.feed.more(),
   });
-  addEventListener("scroll", () => {
-    if (shown && shown === wanted) shown.scrolled = scrollY;
-  }, { passive: true });
-  byId("refresh").onclick = () => {
-    byId("search-title").focus({ preventScroll: true });
-    run(current());
-  };
+  startPicking(byId("grid"), sequence);
+  startScrubber((year) => (year === current().year ? run(current()) : go({ year })));
+  byId("toggle-order").onclick = () => goToSearch({ order: current().order ? "" : "oldest" });
+  byId("grid").addEventListener("pointermove", () => (pointerMovedAt = performance.now()));
+  addEventListener("scroll", onScroll, { passive: true });
   onAddress(follow);
-  onStatus(catchUp);
+  onStatus(() => isSettled() && describe());
+  onRemoved((ids) => shown?.feed.remove(ids));
+  followLibrary(isStale, reload);
 }
 
 function follow(state, revisited) {
@@ -63,85 +77,87 @@ function follow(state, revisited) {
 function abandon() {
   clearTimeout(retry);
   wanted?.feed.pause();
-  wanted?.controller.abort();
 }
 
 async function run(state) {
   abandon();
-  const feed = new Feed(state, () => shown?.feed === feed && draw());
-  const controller = new AbortController();
-  const search = { key: keyOf(state), feed, controller, words: [], scrolled: 0, count: status?.photos };
+  const feed = feedFor(state, () => shown?.feed === feed && draw());
+  const search = { key: keyOf(state), feed, photos: [], shownBefore: new Set() };
   wanted = search;
   byId("grid").setAttribute("aria-busy", "true");
-  const words = wordMatches(state, controller.signal).then((photos) => {
-    search.words = photos;
-    if (shown === search) showWordMatches(state, photos);
-  });
-  await feed.more();
-  await Promise.race([words, new Promise((resolve) => setTimeout(resolve, WORDS_WAIT_MS))]);
+  await feed.open();
   if (wanted === search) present(search);
 }
 
 function present(search) {
-  const { key, feed, scrolled } = (shown = search);
+  const { key, feed, place } = (shown = search);
   kept.delete(key);
   if (!feed.problem) kept.set(key, search);
   if (kept.size > MAX_KEPT) kept.delete(kept.keys().next().value);
   byId("grid").setAttribute("aria-busy", "false");
-  showWordMatches(feed.state, search.words);
-  if (!scrolled) scrollTo(0, 0);
-  draw({ resetFocus: true });
-  scrollTo(0, scrolled);
+  byId("search-view").classList.toggle("listing", isListing(feed.state));
+  draw({ place: place === undefined && feed.startId ? { id: feed.startId } : place ?? null });
 }
 
-function draw(options) {
-  const { state, photos, ended, problem } = shown.feed;
-  grid.show((isListing(state) ? byMonth : byMatch)(photos), ended, options);
+/** With a `place`, the grid starts afresh there; null is its top. Without, what is visible stays. */
+function draw({ place } = {}) {
+  const { feed, shownBefore } = shown;
+  const visible = place === undefined && grid.place() ? grid.visiblePhotos() : [];
+  shown.photos = withoutIntruders(feed.photos, visible, shownBefore);
+  for (const { id } of shown.photos) shownBefore.add(id);
+  showYears(feed.years ?? []);
+  grid.keepingPlace(() => {
+    showUnderstood(feed.answer.understood ?? []);
+    showPrecision(feed.photos);
+    describe();
+  });
+  grid.show(isListing(feed.state) ? byMonth(shown.photos) : byMatch(shown.photos, feed.answer.notice), feed, place);
+  notePlace();
   offerSequence(sequence);
-  showPrecision(photos);
-  describe();
+  updateSelected(feed.photos);
   clearTimeout(retry);
-  if (problem?.isTransient) retry = setTimeout(tryAgain, RETRY_DELAY_MS);
+  if (feed.problem?.isTransient) retry = setTimeout(tryAgain, RETRY_DELAY_MS);
+}
+
+function onScroll() {
+  if (!isSettled()) return;
+  const { photos, feed, shownBefore } = shown;
+  const waiting = photos.length < feed.photos.length;
+  const admitted = waiting && withoutIntruders(feed.photos, grid.place() ? grid.visiblePhotos() : [], shownBefore);
+  if (waiting && admitted.length > photos.length) draw();
+  else notePlace();
+}
+
+function notePlace() {
+  shown.place = grid.place();
+  markYear(grid.visiblePhotos(), shown.feed.state.year);
+}
+
+function isStale() {
+  const isAiming = performance.now() - pointerMovedAt < AIMING_MS && !grid.place();
+  return isSettled() && shown.feed.version !== libraryVersion() && !isAiming;
+}
+
+function reload() {
+  const viewed = shown.photos.find(({ id }) => id === current().photo);
+  return shown.feed.reload(viewed?.id ?? grid.place()?.id);
 }
 
 function tryAgain() {
-  if (!shown || shown !== wanted) return;
+  if (!isSettled()) return;
   if (document.hidden) retry = setTimeout(tryAgain, RETRY_DELAY_MS);
-  else if (shown.feed.photos.length) shown.feed.more();
+  else if (shown.feed.photos.length) shown.feed.more() ?? shown.feed.earlier();
   else run(current());
 }
 
 function describe() {
-  const { state, photos, problem } = shown.feed;
+  const { state, photos, problem, answer } = shown.feed;
   setText(byId("search-title"), isListing(state) ? "Photos" : "Results");
-  setText(byId("search-summary"), photos.length ? summaryOf(shown.feed) : "");
-  byId("refresh").hidden = !isStale();
-  const remedy = problem?.status >= 400 && problem.status < 500 ? startOver() : action("Try again", tryAgain);
+  setText(byId("search-summary"), photos.length ? summaryOf(shown.feed, status) : "");
+  setText(byId("search-remark"), problem ? "" : [answer.notice ?? [], answer.warnings ?? []].flat().join(" "));
+  byId("toggle-order").hidden = !isListing(state) || photos.length < 2;
+  setText(byId("toggle-order").lastChild, state.order ? "Show newest first" : "Show oldest first");
+  byId("start-selecting").hidden = !photos.length;
   showNotice(byId("search-notice"),
-    problem ? problemNotice(problem, remedy) : photos.length ? null : emptyNotice(state, status));
-}
-
-function summaryOf({ state, photos, ended }) {
-  if (isListing(state)) {
-    if (state.unlike.length || state.without.length) return "Describe what you do want, too";
-    if (ended) return count(photos.length, "photo");
-    return Object.keys(filtersOf(state)).length || !status ? "Newest first" : count(status.photos, "photo");
-  }
-  if (photos[0].match === null) return "Closest first";
-  const matches = photos.filter((photo) => photo.match).length;
-  if (matches === photos.length && !ended) return `${matches.toLocaleString()} or more matches`;
-  return matches ? count(matches, "match", "matches") : "No clear match";
-}
-
-const isStale = () => shown.count !== undefined && shown.count !== status.photos;
-
-/** New photos appear by themselves only where that takes nothing from under the user. */
-function catchUp() {
-  if (!shown || shown !== wanted || !status) return;
-  const { state, photos, ended, problem } = shown.feed;
-  const isEverything = ended && keyOf(state) === "";
-  shown.count ??= isEverything ? photos.length : status.photos;
-  const inUse = scrollY > 0 || current().photo || byId("grid").querySelector(":focus, :hover");
-  if (isStale() && !problem && (!photos.length || (isListing(state) && !inUse))) run(current());
-  else describe();
+    problem ? searchProblemNotice(problem, state, tryAgain) : photos.length ? null : emptyNotice(state, status));
 }

@@ -14,7 +14,7 @@ export function onSwipe(surface, follower, { left, right, down }) {
     surface.classList.toggle("zoomed", visualViewport.scale > 1.01));
   surface.onpointerdown = (event) => {
     release();
-    if (event.pointerType !== "mouse" && event.isPrimary) start = event;
+    if (event.pointerType !== "mouse" && event.isPrimary && !event.target.closest(".strip")) start = event;
   };
   surface.onpointermove = (event) => {
     if (!start) return;

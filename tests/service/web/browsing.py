@@ -7,7 +7,7 @@ from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 DESKTOP = {"width": 1280, "height": 800}
-PHONE = {"width": 375, "height": 740}
+PHONE = {"width": 360, "height": 740}
 MARKUP = '<img src=x onerror=alert(1)> "wall", &amp;'
 TOKEN = "open-sesame"
 
@@ -20,6 +20,11 @@ _FINDINGS = """async (only) => {
   return violations.filter(({ impact }) => ["serious", "critical"].includes(impact))
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
 }"""
+_VISIBLE_TILES = """() => Object.fromEntries([...document.querySelectorAll("#grid .tile > a")]
+  .map((link) => [link.ariaLabel, link.getBoundingClientRect()])
+  .filter(([, box]) => box.bottom > document.querySelector("#top").offsetHeight + 52)
+  .filter(([, box]) => box.top < innerHeight)
+  .map(([label, box]) => [label, [box.left, box.top, box.width].map(Math.round)]))"""
 _SEND_FILES = """(target, [kind, files]) => {
   const data = new DataTransfer();
   for (const [name, bytes] of files) {
@@ -88,3 +93,18 @@ def assert_accessible(page):
             page.emulate_media(color_scheme=scheme)
             assert page.evaluate(_FINDINGS, only) == [], (size, scheme)
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+
+
+def poll(page):
+    """Has the page ask for the library's status now, and not in a few seconds."""
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
+def visible_tiles(page):
+    """Where each tile on the screen is, by its label."""
+    return page.evaluate(_VISIBLE_TILES)
+
+
+def sign_in(page, token):
+    page.get_by_label("Token").fill(token)
+    page.keyboard.press("Enter")

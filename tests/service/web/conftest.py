@@ -1,13 +1,8 @@
-import csv
-import hashlib
-import json
 import os
 import re
 import shutil
 from contextlib import ExitStack
-from datetime import datetime, timedelta
 
-import numpy as np
 import pillow_heif
 import pytest
 from PIL import ExifTags, Image
@@ -16,8 +11,10 @@ from playwright.sync_api import expect
 from indexer.library import Library
 from service.settings import Settings
 from tests.service.web.browsing import DESKTOP, MARKUP, TOKEN
+from tests.service.web.shelf import Shelf
 from tests.support.browser import chromium
-from tests.support.running import command, eventually, index, serving, wait_until_idle
+from tests.support.imported_archive import imported_archive
+from tests.support.running import eventually, index, serving, wait_until_idle
 from tests.support.samples import photo, save
 
 PATIENCE = 30_000
@@ -75,24 +72,9 @@ def home(pictures):
 
 
 @pytest.fixture(scope="package")
-def archive(tmp_path_factory, home):
-    """A server of 2,000 imported photos, which have no thumbnails, and some no size."""
-    export, count = tmp_path_factory.mktemp("archive"), 2000
-    np.save(export / "vectors.npy", np.random.default_rng(0).normal(size=(count, 768)))
-    encoder = home.get("/v1/status").json()["encoder"]
-    (export / "encoder.json").write_text(json.dumps({"encoder": encoder}))
-    sizes = [(400, 300), (300, 400), (900, 300), ("", ""), (600, 400)]
-    with (export / "photos.csv").open("w", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["id", "path", "width", "height", "taken_at"])
-        for n in range(count):
-            taken = (datetime(2024, 1, 1) - timedelta(hours=7 * n)).isoformat()
-            table.writerow(
-                [hashlib.sha256(b"%d" % n).hexdigest(), f"{n}.jpg", *sizes[n % 5], taken]
-            )
-    done = command(export / "library", "import", export)
-    assert done.returncode == 0, done.stderr
-    with serving(export / "library") as client:
+def archive(tmp_path_factory):
+    """A server of 2,000 imported photos."""
+    with serving(imported_archive(tmp_path_factory.mktemp("archive"), 2000)) as client:
         yield client
 
 
@@ -102,6 +84,31 @@ def locked(tmp_path_factory):
     directory = tmp_path_factory.mktemp("locked") / "library"
     with serving(directory, env=os.environ | {"LIKENESS_TOKEN": TOKEN}) as client:
         yield client
+
+
+@pytest.fixture(scope="package")
+def live(tmp_path_factory):
+    """A server whose library tests change, each in a `shelf`. It scans only when asked."""
+    root = tmp_path_factory.mktemp("live").resolve()
+    save("gravel", root / "photos/gravel.jpg")  # A folder that is empty would count as offline.
+    with serving(root / "library", root / "photos", "--no-watch") as client:
+        wait_until_idle(client)
+        client.library, client.folder = root / "library", root / "photos"
+        yield client
+
+
+@pytest.fixture
+def shelf(live, tmp_path):
+    yield Shelf(live, path := live.folder / tmp_path.name)
+    shutil.rmtree(path)
+
+
+@pytest.fixture
+def outside_library(live):
+    """The live server's library, as a command would open it. A job held here blocks its own."""
+    wait_until_idle(live)
+    with Library(live.library, Settings().cache) as library:
+        yield library
 
 
 @pytest.fixture(scope="package")

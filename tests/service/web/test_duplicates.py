@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.service.web.browsing import address, assert_accessible, button, heading
+from tests.service.web.browsing import PHONE, address, assert_accessible, button, heading
 
 pytestmark = pytest.mark.system
 
@@ -17,6 +17,13 @@ def test_duplicates_stand_side_by_side_with_their_kind_and_keeper(visit, home):
     keeper, copy = page.locator(".group").last.locator(".member").all()
     expect(keeper).to_contain_text("Suggested keeperastronaut.jpg")
     expect(copy).to_contain_text("Smaller")
+    files = home.get("/v1/duplicates?kind=copy").json()["groups"][0]["files"]
+    expect(page.locator(".group").last.locator(".reason")).to_have_text(
+        [file["reason"] for file in files]
+    )
+    expect(keeper).to_contain_text("kB · 512 × 512 · JPEG · Taken 24 Dec 2023")  # noqa: RUF001
+    expect(page.locator("#set-aside")).to_contain_text("likeness duplicates --set-aside")
+    expect(page.locator("#duplicates-gaps")).to_contain_text("disk is offline. Groups with files")
     assert keeper.bounding_box()["y"] == copy.bounding_box()["y"]
     assert_accessible(page)
     keeper.get_by_role("link").click()
@@ -35,7 +42,31 @@ def test_duplicates_stand_side_by_side_with_their_kind_and_keeper(visit, home):
 def test_not_a_duplicate_parts_two_photos_and_can_be_undone(visit, home):
     page = visit(home, "/?view=duplicates&kind=copy")
     button(page, "Not a duplicate").click()
-    expect(heading(page, "None of this kind")).to_be_visible()
+    expect(page.locator(".group")).to_have_count(0)
+    expect(heading(page, "None of this kind")).to_be_hidden()  # A folder is offline.
     assert home.get("/v1/duplicates?kind=copy").json()["groups"] == []
     button(page, "Undo").click()
+    button(page, "Not a duplicate").click()
+    button(page, "Dismissed").click()
+    expect(page.locator(".group")).to_contain_text("small astronaut.jpg")
+    button(page, "Take back").click()
+    expect(heading(page, "Nothing is dismissed")).to_be_visible()
+    button(page, "Copies").click()
     expect(page.locator(".group")).to_have_count(1)
+
+
+def test_two_pictures_are_compared_at_full_size_and_scroll_together(visit, home):
+    page = visit(home, "/?view=duplicates&kind=copy")
+    button(page, "Compare").click()
+    keeper, copy = page.locator(".pane").nth(0), page.locator(".pane").nth(1)
+    expect(keeper.locator("img")).to_have_js_property("naturalWidth", 512)
+    expect(copy.locator("img")).to_have_js_property("naturalWidth", 384)
+    assert_accessible(page)
+    page.set_viewport_size(PHONE)
+    button(page, "Full size").click()
+    expect(copy.locator("img")).to_have_js_property("width", 512)
+    keeper.evaluate("(pane) => pane.scrollTo(30, 40)")
+    expect(copy).to_have_js_property("scrollLeft", 30)
+    expect(copy).to_have_js_property("scrollTop", 40)
+    page.keyboard.press("Escape")
+    page.wait_for_url("**/?view=duplicates&kind=copy")

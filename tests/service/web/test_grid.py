@@ -72,7 +72,7 @@ def test_the_place_in_the_grid_outlasts_another_search_and_a_narrower_window(vis
 def test_the_keyboard_crosses_the_grid_and_the_viewer_reads_on_past_a_page(visit, archive):
     page = visit(archive, refusals=[404])
     ids(page)
-    page.get_by_role("link", name="Library").focus()
+    button(page, "2024").focus()
     focused = page.locator("#grid :focus")
     for key, name in (("Tab", "0.jpg"), ("ArrowRight", "1.jpg"), ("ArrowRight", "2.jpg")):
         page.keyboard.press(key)

@@ -1,15 +1,19 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.service.web.browsing import TOKEN, assert_accessible, button, heading, ids, tiles
+from tests.service.web.browsing import (
+    TOKEN,
+    assert_accessible,
+    button,
+    heading,
+    ids,
+    poll,
+    sign_in,
+    tiles,
+)
 from tests.support.samples import save
 
 pytestmark = pytest.mark.system
-
-
-def sign_in(page, token):
-    page.get_by_label("Token").fill(token)
-    page.keyboard.press("Enter")
 
 
 def test_the_library_names_its_failed_files_and_offline_folders(visit, home):
@@ -55,16 +59,21 @@ def test_indexing_shows_its_progress_and_is_not_polled_from_a_hidden_tab(visit, 
 
 def test_a_token_is_asked_for_once_and_kept_nowhere(visit, locked):
     page = visit(locked, "/?view=library", refusals=[401])
+    second_tab = page.context.new_page()
+    second_tab.goto("/?view=library")
+    expect(heading(second_tab, "Sign in to Likeness")).to_be_visible()
     sign_in(page, "a guess")
     expect(page.get_by_role("alert")).to_contain_text("not this server's token")
     page.keyboard.press("Escape")
     assert_accessible(page)
     sign_in(page, TOKEN)
     expect(page.locator("#library-summary")).to_contain_text("photos")
+    expect(second_tab.locator("#library-summary")).to_contain_text("photos")
     assert TOKEN not in page.url + str(page.context.storage_state())
     assert page.evaluate("document.cookie + sessionStorage.length") == "0"
     button(page, "Sign out").click()
     expect(heading(page, "Sign in to Likeness")).to_be_visible()
+    expect(heading(second_tab, "Sign in to Likeness")).to_be_visible()
     assert page.context.cookies() == []
 
 
@@ -93,5 +102,5 @@ def test_a_first_run_leads_from_no_photos_to_searching_uploads(visit, locked, pi
     expect(page.locator("#grid img.loaded")).to_have_count(3)
     bearer = {"Authorization": f"Bearer {TOKEN}"}
     locked.delete(f"/v1/photos/{ids(page)[0]}", headers=bearer).raise_for_status()
-    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # Polls at once.
+    poll(page)
     expect(tiles(page)).to_have_count(2)

@@ -1,4 +1,5 @@
 import re
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
@@ -74,21 +75,11 @@ def test_a_slow_search_is_abandoned_for_the_next(visit, home):
     expect(tiles(page).first).to_have_accessible_name("rocket.heic")
 
 
-def test_words_that_the_owner_wrote_show_above_the_grid(visit, home):
-    page = visit(home, "/?q=biscuit")
-    expect(page.locator("#word-strip a")).to_have_text(["cat.jpg"])
-    assert_accessible(page)
-    button(page, "See all").click()
-    assert address(page) == {"words": ["biscuit"]}
-    expect(tiles(page)).to_have_count(1)
-    expect(page.locator("#word-matches")).to_be_hidden()
-
-
 def test_markup_in_a_query_or_a_file_name_stays_text(visit, home):
     page = visit(home)
     search(page, MARKUP)
-    expect(page.locator("#word-strip a")).to_have_text([f"{MARKUP}.jpg"])
-    button(page, "See all").click()
+    expect(page.locator("img[src=x]")).to_have_count(0)
+    page.goto(f"/?{urlencode({'words': MARKUP})}")
     expect(page.locator(".chip")).to_have_text(f"Words: {MARKUP}")
     expect(tiles(page)).to_have_count(1)
     tiles(page).click()
@@ -135,10 +126,26 @@ def test_filters_that_nothing_passes_or_that_make_no_sense_offer_a_way_out(visit
     button(page, "Clear filters").click()
     assert address(page) == {"q": ["a cat"]}
     page.goto("/?taken_from=yesterday")
-    expect(page.locator("#search-notice")).to_contain_text("taken_from")
+    expect(page.locator("#search-notice")).to_contain_text("Write a year, a month or a day")
+    page.goto("/?q=a+cat&taken_from=2020&taken_to=2010")
+    expect(page.locator("#search-notice")).to_contain_text("“Until” (2010) is before “From” (2020)")
+    button(page, "Clear the dates").click()
+    assert address(page) == {"q": ["a cat"]}
+
+
+def test_dates_in_the_wrong_order_are_refused_at_the_field(visit, home):
+    page = visit(home)
+    button(page, "Filters").click()
+    page.get_by_label("Taken from").fill("2024-08")
+    until = page.get_by_label("Taken until")
+    until.fill("2010")
+    page.keyboard.press("Enter")
+    expect(until).to_have_accessible_description("“Until” (2010) is before “From” (August 2024).")
     assert_accessible(page)
-    button(page, "Show all photos").click()
-    expect(tiles(page)).to_have_count(9)
+    until.fill("2024")
+    page.keyboard.press("Enter")
+    expect(page.locator(".chip")).to_have_text(["From August 2024", "Until 2024"])
+    expect(tiles(page)).to_have_count(2)
 
 
 def test_a_sentence_photos_and_unwanted_words_make_one_search(visit, home):
@@ -147,8 +154,9 @@ def test_a_sentence_photos_and_unwanted_words_make_one_search(visit, home):
         ids(page)
         tile(page, name).hover()
         button(tile(page, name), steering).click()
-    button(page, "Without…").click()
-    page.keyboard.type("people, rockets\n")
+    for unwanted in ("people", "rockets"):
+        button(page, "Without…").click()
+        page.keyboard.type(f"{unwanted}\n")
     chips = ["Without people", "Without rockets", "More like", "Less like"]
     expect(page.locator(".chip")).to_have_text(chips)
     terms = [
@@ -167,7 +175,7 @@ def test_a_sentence_photos_and_unwanted_words_make_one_search(visit, home):
 def test_a_dropped_pasted_or_chosen_picture_is_searched_by_and_looked_up(
     visit, home, pictures, tmp_path
 ):
-    page = visit(home)
+    page = visit(home, "/?q=a+rocket")
     lookup, body = page.locator("#lookup"), page.locator("body")
     smaller = save(photo("chelsea").resize((300, 200)), tmp_path / "smaller.jpg", quality=90)
     send_files(body, "dragenter", smaller)
@@ -175,6 +183,7 @@ def test_a_dropped_pasted_or_chosen_picture_is_searched_by_and_looked_up(
     send_files(page.locator("#drop-search"), "drop", smaller)
     expect(lookup).to_contain_text("The same picture as cat.jpg. Yours is smaller")
     expect(tiles(page).first).to_have_accessible_name(re.compile("^cat.jpg"))
+    expect(page.get_by_role("searchbox")).to_have_value("")
     assert_accessible(page)
 
     send_files(body, "paste", pictures / "rocket.heic")
@@ -194,6 +203,7 @@ def test_a_file_that_is_no_picture_is_refused_in_words(visit, home, pictures):
     page = visit(home, refusals=[422])
     send_files(page.locator("body"), "drop", pictures / "broken.jpg")
     expect(page.locator("#search-notice")).to_contain_text("not a picture")
+    expect(page.locator("#lookup")).to_be_hidden()
     button(page, "Remove: broken.jpg").click()
     expect(tiles(page)).to_have_count(9)
 

@@ -3,7 +3,7 @@ import io
 import pytest
 from PIL import ExifTags, Image
 
-from indexer.media.previews import preview_of
+from indexer.media.previews import FULL_SIDE, preview_of
 from tests.support.samples import DATA, photo, save
 
 
@@ -34,6 +34,7 @@ def test_a_photo_has_a_preview_and_an_unknown_id_has_none(client):
     preview = client.get(f"/v1/photos/{cat['id']}/preview")
     assert preview.headers["content-type"] == "image/jpeg"
     assert Image.open(io.BytesIO(preview.content)).size == (cat["width"], cat["height"])
+    assert client.get(f"/v1/photos/{cat['id']}/full-size").content == preview.content
     assert client.get(f"/v1/photos/{'0' * 64}/preview").status_code == 404
 
 
@@ -46,6 +47,7 @@ def test_a_preview_is_upright_and_no_larger_than_a_screen_and_has_no_tags(tmp_pa
     preview = Image.open(io.BytesIO(preview_of(str(path))))
     assert preview.size == (1365, 2048)
     assert preview.getpixel((1300, 50)) == pytest.approx((0, 0, 255), abs=8)
+    assert Image.open(io.BytesIO(preview_of(str(path), FULL_SIDE))).size == (2000, 3000)
     assert not {"exif", "comment", "xmp", "icc_profile"} & preview.info.keys()
 
 

@@ -1,0 +1,51 @@
+// Plays a video from its moment. Where the browser cannot, it shows the sampled frames.
+
+import { get, queryString } from "../api.js";
+import { byId, element, fill } from "../dom.js";
+import { clockTime } from "../format.js";
+import { titleOf } from "../names.js";
+import { action } from "../notice.js";
+import { thumbnail, thumbnailUrl } from "../thumbnail.js";
+
+const frame = byId("frame");
+const frameUrl = (video, moment) => thumbnailUrl(video.id) + queryString({ moment });
+
+export function playVideo(video) {
+  const player = element("video", {
+    id: "player", controls: true, playsinline: true, "aria-label": titleOf(video),
+    poster: video.thumbnail_url, src: `/v1/photos/${video.id}/file#t=${video.moment ?? 0}`,
+  });
+  const giveUp = () => player.isConnected && showFrames(video, true);
+  player.onerror = giveUp;
+  // With a picture codec that it lacks, a browser plays the sound alone and reports no error.
+  player.onloadedmetadata = () => (player.videoWidth ? player.play().catch(() => {}) : giveUp());
+  fill(frame, player);
+}
+
+/** Removing the element alone would leave it downloading. */
+export function stopVideo() {
+  byId("player")?.removeAttribute("src");
+  byId("player")?.load();
+}
+
+export async function showFrames(video, canDownload) {
+  stopVideo();
+  const large = element("div", { class: "large" }, thumbnail(video.thumbnail_url, "eager"));
+  const strip = element("div", { class: "strip", role: "group", "aria-label": "Frames" });
+  const message = canDownload
+    ? ["This browser cannot play this video.", action("Download it", () => byId("download").click())]
+    : ["This video is offline. Connect its disk to play or download it."];
+  fill(frame, element("div", { id: "frames" }, large, element("p", { role: "status" }, message), strip));
+  const { moments = [] } = await get(`/v1/photos/${video.id}`).catch(() => ({}));
+  const distance = (moment) => Math.abs(moment - (video.moment ?? 0));
+  const nearest = moments.toSorted((a, b) => distance(a) - distance(b))[0];
+  fill(strip, moments.map((moment) => {
+    const onclick = ({ currentTarget }) => {
+      for (const button of strip.children) button.setAttribute("aria-pressed", button === currentTarget);
+      fill(large, thumbnail(frameUrl(video, moment), "eager"));
+    };
+    return element("button", { onclick, "aria-pressed": String(moment === nearest) },
+      thumbnail(frameUrl(video, moment)), clockTime(moment));
+  }));
+  strip.querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "nearest", inline: "center" });
+}
