@@ -1,9 +1,12 @@
-"""Reads a table's column as numbers, as true and false, or as text, by looking at all its cells."""
+"""Reads a table's column as numbers, truth values, lists or text, by looking at all its cells."""
 
+import json
 import logging
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 from indexer.catalog.terms import Value
 
@@ -22,11 +25,13 @@ _WRITTEN_WITH = {
 }
 
 
-def values_in(name: str, column: Iterable[str]) -> dict[str, Value]:
+def values_in(name: str, column: Iterable[str]) -> dict[str, Value | list[Value]]:
     """The value of each cell that is not just its text. A cell such as `n/a` stays text."""
     cells = set(filter(None, column))
     if all(cell.lower() in _TRUTH for cell in cells):
         return {cell: _TRUTH[cell.lower()] for cell in cells}
+    if lists := {cell: values for cell in cells if (values := _list(cell)) is not None}:
+        return dict(lists)
     figures = sorted(cell for cell in cells if any(map(str.isdigit, cell)))
     if 2 * len(figures) < len(cells):
         return {}
@@ -44,6 +49,16 @@ def values_in(name: str, column: Iterable[str]) -> dict[str, Value]:
         why = "could be more or less than a thousand" if unclear else "is not a plain number"
         log.warning("The column %r is kept as text, because %r %s.", name, odd[0], why)
     return {}
+
+
+def _list(cell: str) -> list[Value] | None:
+    """Written as in JSON: `["sale", "new"]`."""
+    if cell.startswith("["):
+        with suppress(ValueError, RecursionError):
+            values: list[Any] = json.loads(cell)
+            if not any(isinstance(value, list | dict) for value in values):
+                return values
+    return None
 
 
 def _number(cell: str, point: str) -> int | float | None:

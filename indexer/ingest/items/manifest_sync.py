@@ -12,6 +12,7 @@ from indexer.ingest.cleanup import remove_orphans
 from indexer.ingest.in_place import ingest_in_place
 from indexer.ingest.items.batches import store_pending_items
 from indexer.ingest.items.manifests import Manifest
+from indexer.ingest.items.remote_rows import sync_remote_rows
 from indexer.ingest.items.writes import writing_items
 from indexer.ingest.pipeline import IncomingFile
 from indexer.ingest.scan_report import ScanReport
@@ -26,7 +27,10 @@ def sync_manifest(
 ) -> ScanReport:
     """The report counts items. `remote_allowed`: the user named a hosted encoder with it."""
     progress.failed += manifest.failed
+    if manifest.remote_rows and not remote_allowed:
+        library.check_remote_allowed([str(library.store.items)], library.source())
     _overrule_batches(library, manifest)
+    remote = sync_remote_rows(library, manifest, progress)
     with library.catalog.read() as db:
         before = items_by_key(db, [item.key for item in manifest.items])
         gone = [key for key in keys_in_manifest(db, manifest.path) if key not in manifest.keys]
@@ -64,11 +68,13 @@ def sync_manifest(
     remove_orphans(library)
 
     good = [item for item in manifest.items if item.path in photos]
-    manifest.every_row_failed = not good
+    manifest.every_row_failed = not (good or remote.added or remote.unchanged)
     touched = {item.key for item in changed}
     edited = {file.path for file in pending if photos.get(file.path) != file.held}
     added = sum(item.key in touched or item.path in edited for item in good)
-    return ScanReport(added, len(good) - added, len(gone), embedded, 0, [], progress.failed)
+    return remote + ScanReport(
+        added, len(good) - added, len(gone), embedded, 0, [], progress.failed
+    )
 
 
 def _overrule_batches(library: Library, manifest: Manifest) -> None:

@@ -1,6 +1,7 @@
 """Reads a manifest: a table of keys, files and any further columns as metadata."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -14,12 +15,23 @@ from indexer.ingest.items.validation import check_key, check_metadata
 from indexer.jobs.progress import Failure
 
 _COLUMNS = {"key": ["key"], "file": ["file"]}
+_ADDRESS = re.compile("([a-z][a-z0-9+]+)://", re.IGNORECASE)
+_SCHEMES = ("s3", "https", "http")
+
+
+@dataclass(frozen=True)
+class RemoteRow:
+    key: str
+    address: str
+    metadata: dict[str, Any]
 
 
 @dataclass
 class Manifest:
     path: str
     items: list[Item] = field(default_factory=list)
+    """Of the rows whose file is on this machine."""
+    remote_rows: list[RemoteRow] = field(default_factory=list)
     keys: set[str] = field(default_factory=set)
     """Of all its rows, also those that failed."""
     failed: list[Failure] = field(default_factory=list)
@@ -43,6 +55,9 @@ def read_manifest(table: Path) -> Manifest:
         manifest.keys.add(key)
         if why := _no_file(file):
             manifest.failed.append(Failure(f"{table}, line {row.line}", why))
+        elif address := _ADDRESS.match(written := row.cells["file"]):
+            lowered = address[0].lower() + written[address.end() :]
+            manifest.remote_rows.append(RemoteRow(key, lowered, metadata))
         else:
             directory, name = os.path.split(table.parent / os.path.expanduser(file))
             path = os.path.join(real(directory), name)
@@ -61,6 +76,6 @@ def _check(row: Row, metadata: dict[str, Any], keys: set[str]) -> None:
 
 
 def _no_file(cell: str) -> str | None:
-    if cell.startswith(("http://", "https://")):
-        return "its file is a URL. Likeness fetches nothing: download it, and give its path"
+    if (address := _ADDRESS.match(cell)) and address[1].lower() not in _SCHEMES:
+        return f"its file is a {address[0]} address. Give a path, or an s3:// or https:// address"
     return None if cell.strip("./") and "\0" not in cell else "it names no file"

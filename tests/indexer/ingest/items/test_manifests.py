@@ -17,14 +17,16 @@ from tests.support.samples import save
 def sync(library, table, *rows):
     table.write_text("\n".join(["key,file,price", *rows]))
     with run_as_job(library.catalog, "scan", {}) as progress:
-        it = sync_manifest(library, read_manifest(table), progress)
-    return it.added, it.unchanged, it.missing, it.embedded, len(it.failed)
+        report = sync_manifest(library, read_manifest(table), progress)
+    return report.added, report.unchanged, report.missing, report.embedded, len(report.failed)
 
 
 def shown(library):
     found = search(library, None, Listing()).results
     return {
-        item.key: (it.path.rpartition("/")[2], item.metadata) for it in found for item in it.items
+        item.key: (result.path.rpartition("/")[2], item.metadata)
+        for result in found
+        for item in result.items
     }
 
 
@@ -50,7 +52,7 @@ def test_a_second_run_does_only_what_changed(quick, folder):
 
 def test_items_can_trade_files(quick, folder, monkeypatch):
     monkeypatch.setattr(
-        "indexer.ingest.items.manifest_sync.chunks", lambda some: ([it] for it in some)
+        "indexer.ingest.items.manifest_sync.chunks", lambda some: ([item] for item in some)
     )
     for name in ("chelsea", "coffee"):
         save(name, folder / f"{name}.jpg")
@@ -69,13 +71,13 @@ def test_a_bad_row_fails_alone_and_takes_no_item_away(quick, folder):
         "b,gone.jpg,5",
         "c,,5",
         "d,notes.txt,5",
-        "e,https://shop.example/e.jpg,",
+        "e,ftp://shop.example/e.jpg,",
     ]
     assert (sync(quick, table, *rows), shown(quick)) == ((0, 0, 0, 0, 4), before)
     assert answer(quick.directory, "status")["items"] == 3
     cat.rename(folder / "away")
     sync(quick, table, "a,cat.jpg,1")
-    assert [it.online for it in search(quick, None, Listing()).results] == [False]
+    assert [result.online for result in search(quick, None, Listing()).results] == [False]
 
 
 def test_items_in_a_folder_follow_it_outlive_it_and_are_never_redundant(quick, folder, tmp_path):
@@ -84,7 +86,7 @@ def test_items_in_a_folder_follow_it_outlive_it_and_are_never_redundant(quick, f
         shutil.copy(cat, folder / name)
     index(quick, folder)
     assert sync(quick, folder / "shop.csv", "1,product 1.jpg,", "2,product 2.jpg,")[3] == 0
-    assert [it.redundant_paths for it in all_groups(quick, ReportScope())] == [[str(cat)]]
+    assert [group.redundant_paths for group in all_groups(quick, ReportScope())] == [[str(cat)]]
     move_folder(quick, folder, moved := folder.rename(tmp_path / "moved"))
     assert sync(quick, moved / "shop.csv", "1,product 1.jpg,") == (0, 1, 1, 0, 0)
     assert (remove_folder(quick, moved), list(shown(quick))) == (2, ["1"])
@@ -95,12 +97,12 @@ def test_the_command_reads_a_spreadsheets_table_as_a_clean_one(quick, folder):
     rows = [
         "Stock list",
         "",
-        "File;KEY;Price;Zip;Sale;Weight;",
-        r"img\cat.jpg;007;19,90;01234;TRUE;1,250;",
+        "File;KEY;Price;Zip;Sale;Weight;Tags;",
+        r'img\cat.jpg;007;19,90;01234;TRUE;1,250;"[""new"", 2]";',
     ]
     (folder / "shop.csv").write_text("\r\n".join(rows), encoding="utf-8-sig")
     assert answer(quick.directory, "index", "--manifest", folder / "shop.csv")["added"] == 1
-    metadata = {"price": 19.9, "zip": "01234", "sale": True, "weight": "1,250"}
+    metadata = {"price": 19.9, "zip": "01234", "sale": True, "weight": "1,250", "tags": ["new", 2]}
     assert shown(quick) == {"007": ("cat.jpg", metadata)}
 
 
