@@ -348,3 +348,14 @@ dismissals = Table(
     Column("first_pixel_id", String(32), primary_key=True),
     Column("second_pixel_id", String(32), primary_key=True),
 )
+
+# What each address in a manifest held when it was last downloaded. Only the address's digest is
+# kept, since a signed address is a secret.
+downloads = Table(
+    "downloads",
+    metadata,
+    Column("manifest", FilePath, primary_key=True),
+    Column("address_digest", String(64), primary_key=True),
+    Column("version", Text, nullable=False),  # Its ETag, or else its date and size.
+    Column("photo_id", String(64), nullable=False),
+)

@@ -28,6 +28,7 @@ def upgrade() -> None:
     _add_pending_items()
     _add_facts()
     _add_videos()
+    _add_downloads()
     _add_tokens()
     _extend_entries()
 
@@ -169,6 +170,16 @@ def _add_facts() -> None:
     op.add_column("photos", sa.Column("taken_utc", sa.DateTime()))
     op.add_column("photos", sa.Column("utc_offset", sa.Integer()))
     op.add_column("photos", sa.Column("duration", sa.Double()))
+
+
+def _add_downloads() -> None:
+    op.create_table(
+        "downloads",
+        sa.Column("manifest", sa.LargeBinary(), primary_key=True),
+        sa.Column("address_digest", sa.String(length=64), primary_key=True),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("photo_id", sa.String(length=64), nullable=False),
+    )
 
 
 def _add_tokens() -> None:

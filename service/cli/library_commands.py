@@ -105,7 +105,7 @@ def index(
     if listed and listed.every_row_failed:
         raise LikenessError(
             f"Every row of {manifest} failed. Its `file` column should hold the paths of pictures, "
-            "absolute or relative to the table."
+            "absolute or relative to the table, or addresses that can be fetched."
         )
 
 
