@@ -20,7 +20,7 @@ from service.search.requests import TextSearch
 from service.search.searches import search_by_text
 from service.settings import Settings
 
-# Each X is on at least 20 photos without its Y.
+# A pair counts if 20 photos have X without Y, as the top 20 could not otherwise.
 EXCLUSIONS = {
     "dog": "grass water snow ball beach",
     "child": "grass water ball swing",
@@ -36,6 +36,11 @@ EXCLUSIONS = {
     "ball": "dog",
     "bike": "street",
 }
+TOWNS = "Lisbon Munich Sydney Split Nice Tokyo Paris London".split()
+THINGS = (
+    "dog beach snow bike pool skateboard swing horse football motorcycle baby frisbee cat train bus "
+    "pizza giraffe elephant boat umbrella"
+).split()
 HALVES = ("tuning", "report")
 
 Finder = Callable[..., list[str]]
@@ -67,9 +72,26 @@ def mixed_queries(find: Finder, half: str) -> dict[str, float]:
     return figures | {"ratio": mean(typed) / mean(by_hand)}
 
 
+def where_matches_end(find: Finder, half: str) -> dict[str, float]:
+    """For each thing in each town. One caption's word counts neither way."""
+    scores, empty = [], []
+    for town in TOWNS:
+        there = set(find(town, 1000, place=town))
+        for thing in (thing for thing in THINGS if half_of(thing + town) == half):
+            right, perhaps = there & showing(thing, captions=2), there & showing(thing)
+            matches = set(find(f"{thing} in {town}", 1000, only_matches=True))
+            if right:
+                counted = matches - (perhaps - right)
+                scores.append(2 * len(counted & right) / (len(counted) + len(right)))
+            elif not perhaps:
+                empty.append(not matches)
+    return {"there": len(scores), "F1": mean(scores), "absent": len(empty), "empty": mean(empty)}
+
+
 def exclusions(find: Finder, half: str) -> dict[str, float]:
     """Counts in the top 20, summed over pairs. A photo shows what any caption or label names."""
     pairs = [(x, y) for x, ys in EXCLUSIONS.items() for y in ys.split() if half_of(x + y) == half]
+    pairs = [(x, y) for x, y in pairs if len(showing(x) - showing(y)) >= 20]
     counts = dict.fromkeys(["X for X", "X without", "Y for X", "Y without"], 0)
     for x, y in pairs:
         for name, query in (("for X", x), ("without", f"{x} without {y}")):
@@ -104,6 +126,7 @@ def main() -> None:
         find = finder(library)
         for half in HALVES:
             show(f"mixed queries' precision@5, {half} half", mixed_queries(find, half))
+            show(f"matches of a thing in a town, {half} half", where_matches_end(find, half))
             show(f"X without Y, {half} half", exclusions(find, half))
         for language in ("en", "de"):
             show(f"recall@1, {language}", recall_at_1(find, rows_of(language)))

@@ -1,43 +1,47 @@
 """How much photos show of the things that a query excludes: the grass in `dog not on grass`."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from sqlalchemy import Connection
 
 from indexer.catalog.vectors import vectors_of
 from indexer.index.query_scan import Hit
 from indexer.index.segments import exact_scores
+from service.search import fusion
 from service.search.fusion import Ranked
 from service.search.query_vectors import Query, refiner_for
 
-_RUN = 96
-_WEIGHT = 1.0
-_SEEN_FROM = 0.06
+# Tuned by benchmarks/understanding.py, on the default encoder.
+_WEIGHT = 0.5
+_SHOWN_FROM = 0.065
+_RUN = 96  # Photos that are weighed against each other.
 
 
 class Exclusions:
-    def __init__(self, db: Connection, things: Sequence[Query], calibrated: bool) -> None:
+    def __init__(self, db: Connection, things: Sequence[Query]) -> None:
         self._db = db
         self._things = [(thing, refiner_for(db, thing)) for thing in things]
-        self._calibrated = calibrated
+        self._relevance: dict[str, float] = {}
 
-    def apply(self, matches: Iterator[Ranked], spoilt: list[Ranked]) -> Iterator[Ranked]:
-        while run := list(islice(matches, _RUN)):
-            shown = zip(run, self._shown(run), strict=True)
-            for photo, seen in sorted(
-                shown, key=lambda pair: _WEIGHT * pair[1] - pair[0].relevance
-            ):
-                if self._calibrated and seen >= _SEEN_FROM:
-                    spoilt.append(photo)
-                else:
-                    yield photo
+    def lowered(self, ranking: Iterator[Ranked]) -> Iterator[Ranked]:
+        """The more a photo shows of an excluded thing, the further down it moves."""
+        return fusion.reordered(ranking, _RUN, self._penalties) if self._things else ranking
 
-    def _shown(self, photos: Sequence[Ranked]) -> list[float]:
+    def clear(self, lowered: Iterator[Ranked], left_out: list[Ranked]) -> Iterator[Ranked]:
+        """Those that show none of the things. The others are added to `left_out` on the way."""
+        for photo in lowered:
+            if self._relevance[photo.photo_id] >= _SHOWN_FROM:
+                left_out.append(photo)
+            else:
+                yield photo
+
+    def _penalties(self, photos: Sequence[Ranked]) -> list[float]:
         ids = [photo.photo_id for photo in photos]
         vectors = vectors_of(self._db, self._things[0][0].space, ids)
-        each = []
-        for thing, refiner in self._things:
-            hits = list(map(Hit, ids, exact_scores(vectors, thing.vector).tolist()))
-            each.append([refined.relevance for refined in refiner.refine(hits)])
-        return [max(column) for column in zip(*each, strict=True)]
+        by_thing = [
+            refiner.refine(list(map(Hit, ids, exact_scores(vectors, thing.vector).tolist())))
+            for thing, refiner in self._things
+        ]
+        for photo_id, *things in zip(ids, *by_thing, strict=True):
+            self._relevance[photo_id] = max(thing.relevance for thing in things)
+        return [-_WEIGHT * self._relevance[photo_id] for photo_id in ids]

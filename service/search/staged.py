@@ -27,8 +27,10 @@ from service.search.text_ranking import TextRanking
 from service.search.understanding.interpretation import Interpretation
 from service.search.video_results import with_handicaps
 
-# A photo that fits the facts needs less from its picture. Tuned by benchmarks/understanding.py.
-_EASED_BY_FACTS = 0.02
+# Among the few photos that fit the facts, fewer wrong ones score high by chance. So if the best of them
+# nearly matches, it and those well below it do. Tuned by benchmarks/understanding.py.
+_EASED_FOR_BEST = 0.02
+_EASED_BY_FACTS = 0.04
 _REORDERED_BY_WORDS = 48
 _MOST_COUNTED = 1000
 
@@ -78,10 +80,10 @@ class StagedSearch:
         fit, unfit = (True, False) if has_facts else (None, None)
 
         matching, others = self._halves(self.fitting, self._least_if_fitting())
-        spoilt: list[Ranked] = []
-        if self._query.excluded:
-            exclusions = Exclusions(self._db, self._query.excluded, self._threshold is not None)
-            matching = exclusions.apply(matching, spoilt)
+        exclusions, showing_excluded = Exclusions(self._db, self._query.excluded), list[Ranked]()
+        matching = exclusions.lowered(matching)
+        if self._query.excluded and self._threshold is not None:
+            matching = exclusions.clear(matching, showing_excluded)
         # What was taken for a fact or an exclusion may be a picture's text, as in `no parking`.
         quoted = self._text.showing(self._selection, self._meaning.typed)
         if any(guess.negated for guess in self._meaning.guesses):
@@ -89,18 +91,18 @@ class StagedSearch:
         yield from _marked(matching, matched, fit)
         if self._meaning.typed != self._meaning.sentence or has_facts:
             yield from _marked(quoted, matched, unfit)
-        yield from _marked(iter(spoilt), unmatched, fit)
+        yield from _marked(iter(showing_excluded), unmatched, fit)
         rest = _marked(others, unmatched, fit)
         if has_facts:
             # A name that may be an everyday word, such as `turkey`, matches in either sense.
             either_sense = all(guess.doubtful for guess in self._meaning.guesses)
             either_sense &= not self._meaning.has_words and self._threshold is not None
             matching, others = self._halves(self._selection, self._least())
-            yield from _marked(matching, either_sense or unmatched, unfit)
+            yield from _marked(exclusions.lowered(matching), either_sense or unmatched, unfit)
             rest = fusion.merged(
                 fusion.raised(rest, _EASED_BY_FACTS), _marked(others, unmatched, unfit)
             )
-        yield from rest
+        yield from exclusions.lowered(rest)
 
     def _least(self) -> float:
         return -inf if self._threshold is None else self._threshold
@@ -110,7 +112,10 @@ class StagedSearch:
         kinds = {guess.kind for guess in meaning.guesses if not guess.negated}
         if not meaning.has_words or kinds & {"code", "phrase"}:
             return -inf
-        return self._least() - _EASED_BY_FACTS * bool(meaning.required)
+        if not meaning.guesses:
+            return self._least()
+        best = next((photo.relevance for photo in self._by_picture(self.fitting, None)), -1)
+        return self._least() - (_EASED_BY_FACTS if best >= self._least() - _EASED_FOR_BEST else 0)
 
     @cached_property
     def _threshold(self) -> float | None:
