@@ -24,12 +24,24 @@ def date_guesses(typed: TypedText, holdings: Holdings, today: date) -> Iterator[
         if not (reading := read_date([typed.word(position) for position in free], today)):
             continue
         period, span = reading[0], range(start, end := start + reading[1])
-        if _is_meant(typed, span, period) and holdings.holds(phrases := period.phrases):
-            if not all(typed.tokens[position].is_number for position in span) and len(span) > 1:
-                phrases += (holdings.word_phrase(typed.words(span)),)  # A folder: `Summer 2019`.
+        if _is_meant(typed, span, period) and holdings.holds(period.phrases):
+            written = (holdings.word_phrase(typed.words(run)) for run in _as_written(typed, span))
+            phrases = (*period.phrases, *written)
             yield Guess(
                 "date", span, typed.piece(span), period.label, phrases, recurs=not period.days
             )
+
+
+def _as_written(typed: TypedText, span: range) -> list[range]:
+    """A name fits too if it has the date as typed: `Summer 2019`, or a `2019 calendar`.
+
+    One word alone will not do: `IMG_2019` is not from that year, nor is `Aunt May` from May.
+    """
+    if len(span) > 1:
+        return [span]
+    pairs = range(span[0] - 1, span.stop), range(span[0], span.stop + 1)
+    content = set(typed.content())
+    return [pair for pair in pairs if content.issuperset(pair)]
 
 
 def _is_meant(typed: TypedText, span: range, period: Period) -> bool:

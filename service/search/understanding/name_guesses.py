@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from indexer.catalog.person_terms import person_term
-from indexer.catalog.terms import camera_word_terms, place_terms_for
+from indexer.catalog.terms import camera_word_terms, place_terms_for, place_word_terms
 from service.search.understanding import lexicon
 from service.search.understanding.guesses import Guess
 from service.search.understanding.holdings import Holdings
@@ -67,12 +67,14 @@ def _readings(typed: TypedText, span: range, holdings: Holdings) -> Iterator[Gue
         yield from reversed(facts) if typed.before(span) in lexicon.PLACE_PREPOSITIONS else facts
         if _may_be_camera(typed, span):
             yield Guess("camera", span, text, text, (tuple(camera_word_terms(text)),))
+        if _may_be_part_of_place(typed, span):
+            yield Guess("place", span, text, text, (place_word_terms(text),))
     written = (holdings.word_phrase(typed.words(span)),)
     if _may_be_code(typed, span):
         yield Guess("code", span, text, text, written)
     elif _may_be_written_name(typed, span):
-        # Alone and in lower case, it may be another language's word for a thing.
-        yield Guess("word", span, text, text, written, typed.is_alone(span) and not text.istitle())
+        # With no capital, it may be a thing that the dictionary lacks.
+        yield Guess("word", span, text, text, written, doubtful=not text[0].isupper())
 
 
 def _with_written_name(typed: TypedText, guess: Guess, holdings: Holdings) -> Guess:
@@ -136,6 +138,13 @@ def _may_be_place(typed: TypedText, span: range) -> bool:
         or (typed.touches_claimed(span) and not typed.follows_article(span))
         or (len(typed) <= _SHORT_QUERY and (len(span) > 1 or not is_everyday))
     )
+
+
+def _may_be_part_of_place(typed: TypedText, span: range) -> bool:
+    """`Yosemite`, for Yosemite Valley."""
+    tokens = [typed.tokens[position] for position in span]
+    is_name = all(len(token.text) > 3 and not token.is_ordinary for token in tokens)
+    return is_name and not (typed.is_foreign or tokens[-1].possessive) and _may_be_place(typed, span)
 
 
 def _may_be_camera(typed: TypedText, span: range) -> bool:

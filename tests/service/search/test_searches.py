@@ -6,7 +6,7 @@ from service.search.searches import search_by_picture, search_by_terms, search_b
 
 def test_a_repeated_query_or_its_next_page_runs_no_model(indexed, album, monkeypatch):
     runs, embed = [], Tower.embed
-    monkeypatch.setattr(Tower, "embed", lambda it, inputs: runs.append(1) or embed(it, inputs))
+    monkeypatch.setattr(Tower, "embed", lambda *given: runs.append(1) or embed(*given))
     picture = InputPicture.at(album / "grass.jpg")
     for search in (
         lambda **page: search_by_text(indexed, TextSearch(q="a lawn in May", **page)),

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +18,7 @@ from service.search.type_ahead import SuggestionRequest, suggestions_for
 from service.search.where import parse_where
 from service.settings import Settings
 from tests.support.imagined_library import imagine, store
+from tests.support.running import command
 from tests.support.synthetic_photos import PLAIN
 
 LISBON, MADRID, NICE = (38.71, -9.14), (40.42, -3.70), (43.70, 7.27)
@@ -247,3 +249,13 @@ def test_the_end_of_a_query_is_completed_with_places_and_people_in_scope(library
     assert suggested(library, "simo") == [("person", "Lisa Simon", 1)]
     assert suggested(library, "madr", folder="/shop") == suggested(library, " %") == []
     assert suggested(library, "lis", Scope(restricted=True)) == []
+
+
+def test_the_command_says_what_it_understood_and_takes_plain(library):
+    def run(*words):
+        return command(library.directory, "search", "dog in Portugal", "--folder", "/home", *words)
+
+    understood = run("--literal", "dog")
+    assert "Understood place: Portugal" in understood.stderr
+    assert "No photo of “dog” fits “Portugal”" in understood.stderr
+    assert json.loads(run("--plain", "--json").stdout)["understood"] == []
