@@ -38,8 +38,8 @@ EXCLUSIONS = {
 }
 TOWNS = "Lisbon Munich Sydney Split Nice Tokyo Paris London".split()
 THINGS = (
-    "dog beach snow bike pool skateboard swing horse football motorcycle baby frisbee cat train bus "
-    "pizza giraffe elephant boat umbrella"
+    "dog beach snow bike pool skateboard swing horse football motorcycle baby frisbee cat "
+    "train bus pizza giraffe elephant boat umbrella"
 ).split()
 HALVES = ("tuning", "report")
 

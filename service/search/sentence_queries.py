@@ -21,6 +21,7 @@ def understand(
         "date": wanted.taken_from or wanted.taken_to,
         "place": wanted.place or wanted.near,
         "camera": wanted.camera,
+        "media": wanted.media,
     }
     overruled = [kind for kind, value in filtered.items() if value]
     return interpret(text, Holdings(db, wanted.scope), literal, overruled)

@@ -24,13 +24,13 @@ from service.search.exclusions import Exclusions
 from service.search.fusion import Ranked
 from service.search.query_vectors import Query, refiner_for
 from service.search.text_ranking import TextRanking
-from service.search.understanding.interpretation import Interpretation
+from service.search.understanding.interpretation import Group, Interpretation
 from service.search.video_results import with_handicaps
 
-# Among the few photos that fit the facts, fewer wrong ones score high by chance. So if the best of them
-# nearly matches, it and those well below it do. Tuned by benchmarks/understanding.py.
-_EASED_FOR_BEST = 0.02
-_EASED_BY_FACTS = 0.04
+# Among the few photos that fit the facts, fewer wrong ones score high by chance. So if the best
+# of them nearly matches, it and those well below it do. Tuned by benchmarks/understanding.py.
+_EASED_FOR_BEST = 0.01
+_EASED_BY_FACTS = 0.03
 _REORDERED_BY_WORDS = 48
 _MOST_COUNTED = 1000
 
@@ -48,7 +48,8 @@ class StagedSearch:
         selection: Selection,
         min_score: float | None = None,
     ) -> None:
-        self._library, self._db, self._selection = library, db, selection
+        self._library, self._db = library, db
+        self._selection = self._narrowed(selection, meaning.limits)
         self._query, self._meaning = query, meaning
         self._min_score = min_score
         self._scan = library.index(query.space).scan(db, query.vector)
@@ -64,11 +65,7 @@ class StagedSearch:
     @cached_property
     def fitting(self) -> Selection:
         """The caller's selection, narrowed by the facts."""
-        meaning = self._meaning
-        if not (meaning.required or meaning.refused):
-            return self._selection
-        wanted = replace(self._selection.wanted, required=meaning.required, refused=meaning.refused)
-        return Selection(self._db, wanted)
+        return self._narrowed(self._selection, self._meaning.required, self._meaning.refused)
 
     def ranked(self) -> Iterator[Ranked]:
         """Each photo once. The less is read, the less is worked out."""
@@ -94,11 +91,8 @@ class StagedSearch:
         yield from _marked(iter(showing_excluded), unmatched, fit)
         rest = _marked(others, unmatched, fit)
         if has_facts:
-            # A name that may be an everyday word, such as `turkey`, matches in either sense.
-            either_sense = all(guess.doubtful for guess in self._meaning.guesses)
-            either_sense &= not self._meaning.has_words and self._threshold is not None
             matching, others = self._halves(self._selection, self._least())
-            yield from _marked(exclusions.lowered(matching), either_sense or unmatched, unfit)
+            yield from _marked(exclusions.lowered(matching), unmatched, unfit)
             rest = fusion.merged(
                 fusion.raised(rest, _EASED_BY_FACTS), _marked(others, unmatched, unfit)
             )
@@ -112,7 +106,7 @@ class StagedSearch:
         kinds = {guess.kind for guess in meaning.guesses if not guess.negated}
         if not meaning.has_words or kinds & {"code", "phrase"}:
             return -inf
-        if not meaning.guesses:
+        if self.fitting is self._selection and not self._query.excluded:
             return self._least()
         best = next((photo.relevance for photo in self._by_picture(self.fitting, None)), -1)
         return self._least() - (_EASED_BY_FACTS if best >= self._least() - _EASED_FOR_BEST else 0)
@@ -138,14 +132,22 @@ class StagedSearch:
 
             matching = fusion.reordered(matching, _REORDERED_BY_WORDS, gains)
         if words and all(words):
-            wanted = replace(selection.wanted, required=selection.wanted.required + words)
-            written = self._by_picture(Selection(self._db, wanted), self._min_score)
+            written = self._by_picture(self._narrowed(selection, words), self._min_score)
             gain = word_ranking.gain(len(words), len(words))
             matching = fusion.merged(fusion.raised(written, gain), matching)
         if self._meaning.has_words:
             known = None if least == -inf else least
             matching = self._text.fused(matching, selection, self._meaning.sentence, known)
         return matching, others
+
+    def _narrowed(
+        self, selection: Selection, required: tuple[Group, ...], refused: Group = ()
+    ) -> Selection:
+        if not (required or refused):
+            return selection
+        wanted = selection.wanted
+        required, refused = wanted.required + required, wanted.refused + refused
+        return Selection(self._db, replace(wanted, required=required, refused=refused))
 
     def _by_picture(self, selection: Selection, min_score: float | None) -> Iterator[Ranked]:
         """Retrieved and refined once for each filter, however often it is asked for."""

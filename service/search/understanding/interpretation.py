@@ -9,6 +9,7 @@ from indexer.catalog.filters import Phrase
 from service.search.understanding.date_guesses import date_guesses
 from service.search.understanding.guesses import Guess, Kind
 from service.search.understanding.holdings import Holdings
+from service.search.understanding.media_guesses import media_guesses
 from service.search.understanding.name_guesses import name_guesses
 from service.search.understanding.negations import with_negations
 from service.search.understanding.typed_text import TypedText
@@ -28,6 +29,9 @@ class Interpretation:
     """Whether anything is left to look for. If not, `sentence` only orders the photos that fit."""
 
     guesses: tuple[Guess, ...] = ()
+    limits: tuple[Group, ...] = ()
+    """What is no guess, and leaves other photos out: `video of`."""
+
     required: tuple[Group, ...] = ()
     refused: Group = ()
     words: tuple[Group, ...] = ()
@@ -60,11 +64,15 @@ def interpret(
         facts = {position for guess in guesses if not guess.negated for position in guess.span}
         sentence = typed.without(typed.claimed - facts) or _ANY_PHOTO
     guesses = [guess for guess in guesses if guess.kind not in overruled]
+    facts_asked = [guess for guess in guesses if not guess.negated and guess.kind != "media"]
     return Interpretation(
         sentence,
         has_words=bool(remaining) or not typed.claimed,
         guesses=tuple(guesses),
-        required=_grouped(typed, [guess for guess in guesses if not guess.negated], holdings),
+        limits=tuple(
+            guess.phrases for guess in guesses if guess.kind == "media" and not guess.negated
+        ),
+        required=_grouped(typed, facts_asked, holdings),
         refused=tuple(_refused(typed, guesses, holdings)),
         words=tuple(
             holdings.possible(_forms(typed, position, holdings))
@@ -84,6 +92,7 @@ def _facts(typed: TypedText, holdings: Holdings, today: date) -> list[Guess]:
             typed.claimed.update(guess.span)
 
     accept(_quoted(typed, holdings))
+    accept(media_guesses(typed, holdings))
     # One fact can vouch for its neighbour, as in `nice france`, so a find earns a second reading.
     for _ in range(2):
         if holdings.has_facts:

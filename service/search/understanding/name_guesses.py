@@ -144,7 +144,9 @@ def _may_be_part_of_place(typed: TypedText, span: range) -> bool:
     """`Yosemite`, for Yosemite Valley."""
     tokens = [typed.tokens[position] for position in span]
     is_name = all(len(token.text) > 3 and not token.is_ordinary for token in tokens)
-    return is_name and not (typed.is_foreign or tokens[-1].possessive) and _may_be_place(typed, span)
+    return (
+        is_name and not (typed.is_foreign or tokens[-1].possessive) and _may_be_place(typed, span)
+    )
 
 
 def _may_be_camera(typed: TypedText, span: range) -> bool:

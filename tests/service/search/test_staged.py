@@ -50,7 +50,7 @@ def library(tmp_path_factory, database):
             "3": (showing(beach=0.13), taken(2019, MADRID)),
             "4": (showing(dog=0.14, grass=0.13), taken(2019, MADRID)),
             "5": (showing(dog=0.125), taken(2012, NICE, **tagged("Lisa Simon"))),
-            "6": (showing(birthday=0.14), PLAIN),
+            "6": (showing(birthday=0.14), replace(PLAIN, duration=3.0)),
             "Anna 5th birthday/7": (showing(birthday=0.02), PLAIN),
             "dog food/8": (showing(dog=0.03), PLAIN),
         }
@@ -124,6 +124,12 @@ def test_with_no_dog_in_portugal_it_shows_dogs_elsewhere_and_says_so(library):
     assert (matches, others[:2]) == ("", "45")
     assert found.notice.startswith("No photo of “dog” fits “Portugal”.")
     assert at_home(library, "dog in Portugal", offset=3)[2].notice == found.notice
+
+
+def test_asking_for_a_video_leaves_the_photos_out(library):
+    assert at_home(library, "video of a dog")[:2] == ("", "6")
+    assert at_home(library, "videos")[:2] == ("6", "")
+    assert at_home(library, "video of a dog", media="photo")[0].startswith("45")
 
 
 def test_a_filter_overrules_a_guess(library):

@@ -30,6 +30,7 @@ PHOTOS = [
     ("essen", "2020-12-25", (51.456, 7.012), None, "/a/8.jpg"),
     ("yosemite", None, (37.745, -119.59), None, "/a/12.jpg"),
     ("calendar", None, None, None, "/b/wall calendar 2012 red"),
+    ("video", None, None, None, "/a/13.mp4"),
     ("birthday", None, None, None, "/b/Anna 5th birthday/9.jpg"),
     ("code", None, None, None, "/b/MDR-ZX300 headphones.jpg"),
     ("no gps", None, None, None, "/b/Portugal/10.jpg"),
@@ -44,7 +45,11 @@ def db(tmp_path_factory, database):
         latitude, longitude = position or (None, None)
         taken_at = day and datetime.fromisoformat(f"{day} 12:00")
         return replace(
-            PLAIN, taken_at=taken_at, camera=camera, latitude=latitude, longitude=longitude
+            replace(PLAIN, duration=3.0) if PHOTOS[number][0] == "video" else PLAIN,
+            taken_at=taken_at,
+            camera=camera,
+            latitude=latitude,
+            longitude=longitude,
         )
 
     directory = tmp_path_factory.mktemp("facts")
@@ -60,7 +65,9 @@ def read(db, text, scope=WHOLE_LIBRARY, **options):
 
 
 def fitting(db, meaning):
-    selection = Selection(db, Filter(required=meaning.required, refused=meaning.refused))
+    selection = Selection(
+        db, Filter(required=meaning.limits + meaning.required, refused=meaning.refused)
+    )
     return {PHOTOS[int(photo_id)][0] for photo_id in selection.by_date()}
 
 
@@ -82,6 +89,10 @@ def fitting(db, meaning):
         ("bears in Yosemite", "bears", "place", "yosemite"),
         ("Lisboa", None, "place", "lisbon"),
         ("calendar 2012", "calendar", "date", "porto,calendar"),
+        ("a video of a train", "a train", "media", "video"),
+        ("train videos", "train", "media", "video"),
+        ("clips of dogs", "dogs", "media", "video"),
+        ("videos", None, "media", "video"),
         ("Katze in Essen", "Katze", "place", "essen"),
         ("photos from 2012", None, "date", "porto"),
         ("a dog in May", "a dog", "date", "lisbon"),
@@ -167,6 +178,9 @@ def test_facts_are_understood_and_leave_the_sentence(db, text, sentence, kinds, 
         '"Nice" written on a wall',
         "Ein Hund wartet am Meer auf sein Essen.",
         "30 February",
+        "video game",
+        "a boy watching videos",
+        "a paper clip",
     ],
 )
 def test_a_sentence_that_only_sounds_like_facts_stays_as_typed(db, text):
