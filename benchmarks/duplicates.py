@@ -28,7 +28,7 @@ from service.duplicates.lookup import look_up_files
 from service.search.requests import Filters
 from service.settings import Settings
 from tests.support import edits
-from tests.support.running import serving, wait_until_idle
+from tests.support.running import index, serving, wait_until_idle
 
 PHASH_BITS = 10  # imagededup's default.
 
@@ -51,7 +51,7 @@ def f1(said: Any, true: Any) -> float:
     return float(2 * (said & true).sum() / (said.sum() + true.sum()))
 
 
-def time_it(photos: Path, directory: Path, queries: list[Path]) -> None:
+def print_timings(photos: Path, directory: Path, queries: list[Path]) -> None:
     indexing = seconds(LIKENESS, "index", photos, "--library", directory)
     grouping = seconds(LIKENESS, "duplicates", "--json", "--library", directory)
     print(f"indexing {indexing:.1f} s, grouping {grouping:.1f} s: {grouping / indexing:.2f} of it")
@@ -59,7 +59,9 @@ def time_it(photos: Path, directory: Path, queries: list[Path]) -> None:
         wait_until_idle(client)
         uploads = [{"file": file.read_bytes()} for file in queries]
         search, lookup = (
-            statistics.median(milliseconds(lambda it, url=url: client.post(url, files=it), uploads))
+            statistics.median(
+                milliseconds(lambda files, url=url: client.post(url, files=files), uploads)
+            )
             for url in ("/v1/search/image", "/v1/duplicates/lookup")
         )
     print(f"search by picture {search:.0f} ms, lookup {lookup:.0f} ms: {lookup / search:.1f}x")
@@ -69,6 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=["tuning", "report", "both"], default="report")
     parser.add_argument("--originals", type=int, default=48, help="How many photos to edit.")
+    parser.add_argument("--untimed", action="store_true", help="Measure accuracy alone.")
     options = parser.parse_args()
     half = slice(None) if options.half == "both" else slice(options.half == "report", None, 2)
     scenes = [sorted(scene.iterdir()) for scene in sorted(DATA.glob("scenes/*"))[half]]
@@ -87,14 +90,16 @@ def main() -> None:
         (photos := Path(scratch, "photos")).mkdir()
         for file in files:
             shutil.copyfile(file, photos / file.name)
-        time_it(photos, Path(scratch, "library"), list(edited)[::13][:30])
+        if not options.untimed:
+            print_timings(photos, Path(scratch, "library"), list(edited)[::13][:30])
         with Library(Path(scratch, "library"), Settings().cache) as library:
+            index(library, photos)
             found, _ = look_up_files(
-                library, [str(it) for it in [*files, *edited]], Filters(), lambda *_: None
+                library, list(map(str, [*files, *edited])), Filters(), lambda *_: None
             )
             with library.catalog.read() as db:
                 space = state_of(db).space
-                vectors = {it: vector_of(db, space, photo_id_of(str(it))) for it in files}
+                vectors = {file: vector_of(db, space, photo_id_of(str(file))) for file in files}
             for file in edited:
                 vectors[file] = library.encoder().embed_pictures([prepare(str(file)).pixels])[0]
     kinds = {
@@ -132,10 +137,14 @@ def main() -> None:
         ours, cosines, bits = measures(pairs)
         shares = [(ours == "copy").mean(), (bits <= PHASH_BITS).mean(), (cosines >= best).mean()]
         print(
-            f"{name:18} {len(pairs):6}", *(f"{it:7.2%}" for it in shares), f" {cosines.min():.2f}"
+            f"{name:18} {len(pairs):6}",
+            *(f"{share:7.2%}" for share in shares),
+            f" {cosines.min():.2f}",
         )
     ours, cosines, _ = measures(everything)
     score, at = max((f1(cosines >= at, same), at) for at in cosines[same])
+    right, wrong = ((ours[pairs] == "similar").sum() for pairs in (same, ~same))
+    print(f"called similar: {right} of {same.sum()} pairs of one scene, and {wrong} others")
     print(f"same scene, F1: ours {f1(ours == 'similar', same):.3f}, cosine {score:.3f} at {at:.3f}")
 
 

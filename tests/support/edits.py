@@ -36,6 +36,10 @@ def recompressed(picture, random):
     return saved(picture, quality=random.randint(15, 60))
 
 
+def saved_again(picture, random):
+    return saved(picture, quality=random.randint(75, 95))
+
+
 def converted(picture, random):
     return saved(picture, random.choice(["PNG", "WEBP", "GIF", "AVIF"]))
 

@@ -55,15 +55,17 @@ def confirm(first: str, second: str, least_side: int) -> Verdict:
         if (less := recolouring_of(bare_overview := _overview(numbers))) < recolouring:
             (a, b), pixels, overview, recolouring = bare, numbers, bare_overview, less
     sharpness = _sharpness(overview.inner) / _sharpness(overview.outer)
+    steps = flat_block_steps(first) + flat_block_steps(second)
     edits = {
-        Difference.RECOLOURED: recolouring > VISIBLE_RECOLOURING,
+        # Hard compression rounds a whole sky to another colour.
+        Difference.RECOLOURED: recolouring > VISIBLE_RECOLOURING + 0.5 * max(0, steps[1] - 2),
         # Shrinking the larger one for this comparison softens it a little.
         Difference.BLURRED: sharpness < _SOFTER * (0.7 if a.size > b.size else 1),
         Difference.SHARPER: 1 / sharpness < _SOFTER * (0.7 if b.size > a.size else 1),
     }
     if any(edits.values()):
         return Verdict("copy", tuple(edit for edit, there in edits.items() if there), True)
-    spot = _local_change(a, b, pixels, flat_block_steps(first) + flat_block_steps(second))
+    spot = _local_change(a, b, pixels, steps)
     if spot > _SURELY_CHANGED:
         return Verdict("similar", (Difference.LOCAL_CHANGE,), confirmed=True)
     doubt = (Difference.PERHAPS_RETOUCHED,) if spot > 1 else ()

@@ -108,6 +108,7 @@ def _judge_placed(a: Array, b: Array, placement: Array, refine: bool = False) ->
 def _judge_inside(inner: Array, outer: Array, placement: Array, refine: bool) -> Verdict | None:
     if not (lies_inside(inner, placement) or _tilted_within(inner, outer, placement)):
         return None
+    by_points = placement  # A mark can mislead the refining too.
     if refine:
         placement = refined(inner, outer, placement)
     framed = is_framed(outer, placement)
@@ -119,11 +120,12 @@ def _judge_inside(inner: Array, outer: Array, placement: Array, refine: bool) ->
     changed_in_part = Verdict("similar", (Difference.LOCAL_CHANGE,))
     # A badge or a watermark can spoil the measures of the whole, or pass for a change of colours.
     if residual.correlation < _LEAST_CORRELATION or residual.drift > _MOST_DRIFT:
-        return changed_in_part if is_marked(both, least_unchanged=0.55) else None
+        marked = is_marked(both) or (refine and is_marked(overlay(inner, outer, by_points)))
+        return changed_in_part if marked else None
     if residual.textured < _LEAST_TEXTURE:
         return Verdict("similar")
     if residual.local_change > _MOST_LOCAL_CHANGE or (
-        residual.recolouring > VISIBLE_RECOLOURING and is_marked(both, least_unchanged=0.8)
+        residual.recolouring > VISIBLE_RECOLOURING and is_marked(both, same_colours=True)
     ):
         return changed_in_part
     return Verdict("copy", _differences(inner, outer, placement, framed, residual))

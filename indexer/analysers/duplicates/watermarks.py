@@ -8,16 +8,18 @@ from indexer.analysers.duplicates.sketch import blurred, cell_means, detail_of, 
 
 _CELLS = 12
 _LEAST_DETAILED_CELLS = 6
+_MOST, _NEARLY_ALL = 0.6, 0.8
 _SAME_DETAIL = 0.97
 _NOISE = 0.15  # In levels squared.
 _SAME_COLOUR = 4  # Levels, on average over a cell.
 _PLAINLY_CHANGED = 35  # Levels, over five pixels square.
 
 
-def is_marked(overlay: Overlay, least_unchanged: float) -> bool:
-    """Whether one part is plainly changed, while this share of the detail is exactly as it was.
+def is_marked(overlay: Overlay, same_colours: bool = False) -> bool:
+    """Whether one part is plainly changed, while most of the detail is exactly as it was.
 
     No blur or change of colours is undone first, because a large mark would mislead that.
+    With `same_colours`, nearly all of the rest must have kept its colours too.
     """
     shared = eroded(overlay.shared, 4).astype(np.float32)
     difference = cv2.subtract(overlay.inner, overlay.outer, dtype=cv2.CV_32F)
@@ -32,7 +34,9 @@ def is_marked(overlay: Overlay, least_unchanged: float) -> bool:
     aa, ab, bb = (cell_means(product, _CELLS) for product in (a * a, a * b, b * b))
     detailed = np.minimum(aa, bb) > 1
     same = ab + _NOISE > _SAME_DETAIL * np.sqrt(aa * bb)
-    same &= cell_means(change, _CELLS) < _SAME_COLOUR
+    if same_colours:
+        same &= cell_means(change, _CELLS) < _SAME_COLOUR
+    least_unchanged = _NEARLY_ALL if same_colours else _MOST
     return bool(
         detailed.sum() >= _LEAST_DETAILED_CELLS and same[detailed].mean() >= least_unchanged
     )
