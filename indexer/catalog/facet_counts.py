@@ -14,15 +14,15 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, select
+from sqlalchemy import Connection, Select, func, select
 
+from indexer.catalog.bulk_columns import Ids, ids_of, joined, numbers_in
 from indexer.catalog.conditions import Metadata, field_in, group_of, values_of
 from indexer.catalog.database import state_of
 from indexer.catalog.filters import Filter, clauses_of
 from indexer.catalog.schema import entries, hidden, items, library, photos
 from indexer.catalog.selection import Selection
 
-Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 """By entry id. The last place is no entry's: it is false, and stands for any that is newer."""
 
@@ -189,12 +189,12 @@ class _PhotoColumns:
         keys, is_item = (np.pad(old, (0, last_entry - known)) for old in (self.keys, self.is_item))
         facts = photos.c.camera, entries.c.place, photos.c.format, entries.c.item.is_not(None)
         key = func.coalesce(entries.c.key, -entries.c.id)  # With no vector yet, it stands alone.
-        query = select(*facts, _joined(entries.c.id), _joined(key)).where(entries.c.id > known)
+        query = select(*facts, joined(entries.c.id), joined(key)).where(entries.c.id > known)
         query = query.join_from(entries, photos, photos.c.id == entries.c.photo_id).group_by(*facts)
         groups: dict[str, list[tuple[str, Ids]]] = {name: [] for name in _FACTS}
         for camera, place, format, of_items, joined_ids, joined_keys in db.execute(query):
-            ids = _split(joined_ids)
-            keys[ids], is_item[ids] = _split(joined_keys), of_items
+            ids = numbers_in(joined_ids)
+            keys[ids], is_item[ids] = numbers_in(joined_keys), of_items
             for name, values in zip(_FACTS, ([camera], place, [format]), strict=True):
                 groups[name] += [(value, ids) for value in set(values) if value]
         for name, column in self.facts.items():
@@ -216,17 +216,8 @@ def _passing(db: Connection, selection: Selection, last_entry: int) -> Mask:
 
 def _mask_of(db: Connection, entry_ids: Select[Any], last_entry: int) -> Mask:
     mask = np.zeros(last_entry + 2, bool)
-    mask[_split(db.scalar(select(_joined(entry_ids.subquery().c[0]))))] = True
+    mask[ids_of(db, entry_ids)] = True
     return mask
-
-
-def _joined(column: ColumnElement[Any]) -> ColumnElement[str]:
-    """A column as one string, which Python reads ten times as fast as so many rows."""
-    return func.aggregate_strings(cast(column, Text), ",")
-
-
-def _split(joined: str | None) -> Ids:
-    return np.fromstring(joined or "", np.int64, sep=",")
 
 
 def _count_distinct(numbers: Ids) -> int:
