@@ -5,13 +5,15 @@ An entry has nothing from the photo's other files or items, which may be another
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert, select, update
 
 from indexer.catalog.chosen_paths import ChosenPaths
 from indexer.catalog.conditions import item_word_term, metadata_terms, quantities_in, values_of
-from indexer.catalog.database import chunks, set_state, under
+from indexer.catalog.database import chunks, count_rows, set_state, under
 from indexer.catalog.date_terms import date_terms
 from indexer.catalog.person_terms import person_terms
 from indexer.catalog.photos import FACTS, RESOLVED
@@ -26,6 +28,8 @@ from indexer.media.sidecars import people_among, words_among
 
 ENTRIES_VERSION = 7
 """Raise it when entries are derived differently, and each library derives them again."""
+
+_MANY_ITEMS = 100
 
 _VALUES: Any = bindparam("values", expanding=True)
 _PHOTOS = select(photos.c.id, key_of(photos.c.id), *FACTS, *RESOLVED).where(
@@ -42,26 +46,33 @@ _UNNAMED_FILES = _HOLDERS.where(
 )
 
 
-def rebuild_entries(db: Connection, photo_ids: Sequence[str]) -> None:
-    """Call it whenever a photo's files or facts have changed."""
+def rebuild_entries(
+    db: Connection, photo_ids: Sequence[str], only_files_changed: bool = False
+) -> None:
+    """Call it whenever a photo's files or facts have changed.
+
+    With `only_files_changed`, a file with many items keeps its entries if they are still right.
+    """
     for ids in chunks(list(dict.fromkeys(photo_ids))):
         holders = _by_photo(db.execute(_HOLDERS_OF_PHOTOS, {"values": ids}))
-        writer, changed = _EntryWriter(db), []
+        writer, changed, kept = _EntryWriter(db), [], list[str]()
         for photo_id, key, *values in db.execute(_PHOTOS, {"values": ids}):
             facts, stored = _facts_in(values)
-            hints = {
-                holder.path: writer.paths.hints(holder.path, holder.hints)
-                for holder in holders[photo_id]
-            }
-            shown = resolve_facts(facts, list(hints.values()))
+            by_file = [list(group) for _, group in groupby(holders[photo_id], attrgetter("path"))]
+            hints = [writer.paths.hints(first.path, first.hints) for first, *_ in by_file]
+            shown = resolve_facts(facts, hints)
             if shown != stored:
                 resolved = {f"resolved_{name}": value for name, value in vars(shown).items()}
                 changed.append({"photo": photo_id, **resolved})
-            alone = len({holder.path for holder in holders[photo_id]}) == 1
-            writer.add(holders[photo_id], key, facts, shown, alone)
+            for of_file in by_file:
+                may_stay = only_files_changed and len(of_file) > _MANY_ITEMS
+                if may_stay and _EntryWriter(db).is_stored(of_file, key, facts, shown):
+                    kept.append(of_file[0].path)
+                else:
+                    writer.add(of_file, key, facts, shown, alone=len(by_file) == 1)
         if changed:
             db.execute(update(photos).where(photos.c.id == bindparam("photo")), changed)
-        _delete_entries(db, entries.c.photo_id.in_(ids))
+        _delete_entries(db, entries.c.photo_id.in_(ids) & entries.c.path.not_in(kept))
         writer.write()
 
 
@@ -152,6 +163,21 @@ class _EntryWriter:
                     for name, value in quantities_in(holder.metadata)
                 ]
             self._entries.append(entry)
+
+    def is_stored(
+        self,
+        of_file: Sequence[Row[Any]],
+        vector_key: int | None,
+        facts: Facts,
+        shown: ResolvedFacts,
+    ) -> bool:
+        """One file's entries share all that comes from the file, so the first speaks for all."""
+        self.add(of_file[:1], vector_key, facts, shown, alone=False)
+        derived = {name: value for name, value in self._entries.pop().items() if name != "id"}
+        same = (entries.c[name].is_not_distinct_from(value) for name, value in derived.items())
+        is_first = entries.c.item == derived["item"]
+        count = count_rows(self._db, entries, entries.c.path == derived["path"])
+        return count == len(of_file) and count_rows(self._db, entries, is_first, *same) == 1
 
     def write(self) -> None:
         for table, rows in ((entries, self._entries), (numbers, self._numbers)):

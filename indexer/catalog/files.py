@@ -152,4 +152,4 @@ def count_failed_files(db: Connection) -> int:
 
 def _follow_files(db: Connection, photo_ids: Sequence[str]) -> None:
     refresh_live(db, photo_ids)
-    rebuild_entries(db, photo_ids)
+    rebuild_entries(db, photo_ids, only_files_changed=True)

@@ -220,6 +220,21 @@ def test_changing_one_of_a_pictures_many_items_rewrites_one_entry(library):
     )
 
 
+def test_another_file_of_such_a_picture_rewrites_its_entries_only_if_they_change(library):
+    add_photos(library, np.ones((1, 2), np.float32))
+    dated = {"xmp": {"taken_at": "1999-01-01T00:00:00"}}
+    with library.catalog.write() as db:
+        db.execute(update(files).values(stamp="seen"))
+        change_items(db, [Item(f"sku-{n}", "/0", {}) for n in range(200)])
+        for path, hints, rewritten in (("/copy", None, 0), ("/0", dated, 200), ("/more", None, 0)):
+            ids = select(entries.c.id).where(entries.c.path == "/0")
+            before = set(db.scalars(ids))
+            store_files(db, [FileRecord(path, "seen", name(0), hints=hints)])
+            assert len(set(db.scalars(ids)) - before) == rewritten
+        (photo,) = Selection(db, Filter(taken_to=date(2000, 1, 1))).photos([name(0)]).values()
+    assert (photo.paths, len(photo.items)) == (["/0"], 200)
+
+
 def test_a_photo_whose_files_disagree_is_listed_once_at_the_date_that_it_shows(library):
     add_photos(
         library,
