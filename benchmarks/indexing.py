@@ -1,4 +1,7 @@
-"""Whole-command indexing into a fresh library, ours and the baseline's in turn."""
+"""Whole-command indexing into a fresh library, ours and the baseline's in turn.
+
+Neither side reads the text in pictures; benchmarks/text_reading.py times that.
+"""
 
 import argparse
 import itertools
@@ -65,7 +68,7 @@ def main() -> None:
         for _ in range(options.rounds):
             with tempfile.TemporaryDirectory() as scratch:
                 took, peak = seconds_and_peak_mib(
-                    LIKENESS, "index", folder, "--library", f"{scratch}/library"
+                    LIKENESS, "index", folder, "--no-text", "--library", f"{scratch}/library"
                 )
                 ours.append(took)
                 theirs.append(seconds(*baseline, folder, f"{scratch}/index"))
@@ -74,7 +77,10 @@ def main() -> None:
                 flush=True,
             )
         ratio = statistics.median(b / a for a, b in zip(ours, theirs, strict=True))
-        print(f"{kind}: {len(list(folder.iterdir()))} files, {ratio:.2f}x the baseline", flush=True)
+        print(
+            f"{kind}: {len(list(folder.iterdir()))} files, {ratio:.2f}x the baseline, no text",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

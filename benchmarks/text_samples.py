@@ -2,9 +2,11 @@
 
 import html
 import json
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from PIL import Image, ImageOps
 
@@ -60,7 +62,7 @@ def screenshots() -> list[Path]:
 
 
 @cache
-def default_reader(threads: int = -1) -> Callable[[Path], list[str]]:
+def default_reader(threads: int = -1) -> Callable[[Path], Any]:
     """RapidOCR as it comes, but on OpenVINO, and told where its models are."""
     import indexer.encoders.openvino  # noqa: F401  It turns OpenVINO's telemetry off.
 
@@ -75,15 +77,21 @@ def default_reader(threads: int = -1) -> Callable[[Path], list[str]]:
     for stage in ("Det", "Cls", "Rec"):
         settings[f"{stage}.engine_type"] = rapidocr.EngineType.OPENVINO
         settings[f"{stage}.model_path"] = str(next(models.glob(f"*_{stage.lower()}_*.onnx")))
-    engine = rapidocr.RapidOCR(params=settings)
-    return lambda path: list(getattr(engine(path), "txts", None) or ())
+    return rapidocr.RapidOCR(params=settings)
 
 
-def default_lines(paths: Sequence[Path]) -> dict[Path, list[str]]:
-    kept = WORK / "rapidocr-defaults.json"
+def default_lines(paths: Sequence[Path]) -> dict[Path, list[tuple[str, float]]]:
+    """Each line with the reader's confidence."""
+    kept = WORK / "rapidocr-lines.json"
     known = json.loads(kept.read_text()) if kept.exists() else {}
     for path in paths:
         if str(path) not in known:
-            known[str(path)] = default_reader(threads=1)(path)
+            read = default_reader(threads=1)(path)
+            known[str(path)] = list(zip(read.txts or (), read.scores or (), strict=True))
             kept.write_text(json.dumps(known))
     return {path: known[str(path)] for path in paths}
+
+
+if __name__ == "__main__":
+    for file in sorted(Path(sys.argv[1]).iterdir()):
+        default_reader()(file)

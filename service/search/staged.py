@@ -89,6 +89,7 @@ class StagedSearch:
         if self._meaning.typed != self._meaning.sentence or has_facts:
             yield from _marked(quoted, matched, unfit)
         yield from _marked(iter(showing_excluded), unmatched, fit)
+        yield from _marked(self._text.nearly(self.fitting, self._meaning.sentence), unmatched, fit)
         rest = _marked(others, unmatched, fit)
         if has_facts:
             matching, others = self._halves(self._selection, self._least())

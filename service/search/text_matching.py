@@ -58,7 +58,9 @@ class ReadText:
 class SoughtText:
     """A word, a number or a phrase. It must have a letter or a digit."""
 
-    def __init__(self, typed: str) -> None:
+    def __init__(self, typed: str, other_digit: bool = False) -> None:
+        """Another digit makes another number, so it counts as a misreading only if asked for."""
+        self._other_digit = other_digit
         words = words_in(typed)
         self._words, self.characters = words, "".join(words)
         self._breaks = list(accumulate(map(len, words)))[:-1]
@@ -120,14 +122,13 @@ class SoughtText:
                     yield span
 
     def _differs_in_one_letter(self, read: str) -> bool:
-        """Another digit makes another number, so a letter must be on one side of the change."""
         typed = self.characters
         same = sum(takewhile(bool, map(str.__eq__, typed, read)))
         typed_end, read_end = same + (len(typed) >= len(read)), same + (len(read) >= len(typed))
         changed = typed[same:typed_end] + read[same:read_end]
         return (
             typed[typed_end:] == read[read_end:]
-            and any(map(str.isalpha, changed))
+            and any(map(str.isalnum if self._other_digit else str.isalpha, changed))
             and self._in_long_word[min(same, len(typed) - 1)]
         )
 

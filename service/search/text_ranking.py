@@ -7,7 +7,7 @@ so nothing outside the caller's scope can move a photo. benchmarks/text_search.p
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, takewhile, zip_longest
 
 import numpy as np
 from sqlalchemy import Connection
@@ -56,6 +56,12 @@ class TextRanking:
             return matching
         return fusion.distinct(self._fused(matching, selection, _Words(sentence), least))
 
+    def nearly(self, selection: Selection, sentence: str) -> Iterator[Ranked]:
+        """The photos whose number is one digit off. They are no matches, but may be misread."""
+        if not selection.scope.restricted and len(codes := _Words(sentence).codes) == 1:
+            sought = SoughtText(codes[0], other_digit=True)
+            yield from self._in_order(selection, photos_with_all(self._db, [sought]))
+
     def _fused(
         self, matching: Iterator[Ranked], selection: Selection, words: "_Words", least: float | None
     ) -> Iterator[Ranked]:
@@ -72,19 +78,34 @@ class TextRanking:
         others = [photo for photo, _ in first[len(documents) :]]
         rest = chain(others, (photo for photo, _ in pictures))
         if others and others[0].relevance >= least + _CLEARLY_A_MATCH * words.are_rare:
-            # The library has photos of such a thing, so text only orders the documents above them.
-            found = {**self._partly(words), **self._whole(words)} if documents else {}
-            documents.sort(key=lambda photo: -photo.relevance - _GAIN * (photo.photo_id in found))
-            yield from self._marked(documents, found)
-            yield from rest
-            yield from self._ranked(selection, self._whole(words))
-            return
+            yield from self._pictures_first(documents, rest, selection, words)
+        else:
+            yield from self._text_first(chain(documents, rest), selection, words, least)
+
+    def _pictures_first(
+        self, documents: list[Ranked], rest: Iterator[Ranked], selection: Selection, words: "_Words"
+    ) -> Iterator[Ranked]:
+        """The library has photos of such a thing. `documents` match better still."""
+        found = {**self._partly(words), **self._whole(words)} if documents else {}
+        documents.sort(key=lambda photo: -photo.relevance - _GAIN * (photo.photo_id in found))
+        pictures: Iterator[Ranked] = chain(self._marked(documents, found), rest)
+        if words.are_rare:
+            # The encoder sees something in any word that it does not know, so these take turns.
+            showing = self._with_lines(self._ranked(selection, self._whole(words)))
+            pages = (photo for photo, lines in showing if _is_document(lines))
+            pictures = filter(None, chain.from_iterable(zip_longest(pages, pictures)))
+        yield from pictures
+        yield from self._ranked(selection, self._whole(words))
+
+    def _text_first(
+        self, documents: Iterator[Ranked], selection: Selection, words: "_Words", least: float
+    ) -> Iterator[Ranked]:
         whole = fusion.raised(self._ranked(selection, self._whole(words)), _GAIN)
         if words.are_rare:
             yield from whole
         partly = fusion.raised(self._in_order(selection, self._partly(words)), _GAIN)
         matching_partly = takewhile(lambda photo: photo.relevance >= least, partly)
-        yield from fusion.merged(whole, matching_partly, chain(documents, rest))
+        yield from fusion.merged(whole, matching_partly, documents)
 
     def _whole(self, words: "_Words") -> _Found:
         """Everyday words must be in a row, since any long page has them here and there."""
@@ -139,11 +160,11 @@ class _Words:
         self.content = [token.text for token in tokens]
         self.rare = [token.text for token in tokens if _is_rare(token)]
         self.are_rare = bool(self.rare)
-        codes = [token.text for token in tokens if _is_code(token.text)]
+        self.codes = [token.text for token in tokens if _is_code(token.text)]
         is_number = all(token.is_number for token in tokens) and _is_code(self.phrase)
-        is_text = bool(codes) or is_number or len(tokens) >= _LONG_PHRASE
+        is_text = bool(self.codes) or is_number or len(tokens) >= _LONG_PHRASE
         quotes = [typed.piece(span) for span in typed.quotes]
-        in_order = (quotes, [self.phrase] * is_text, codes)
+        in_order = (quotes, [self.phrase] * is_text, self.codes)
         self.meant_as_text = [texts for texts in in_order if texts]
 
 

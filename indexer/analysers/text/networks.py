@@ -8,6 +8,7 @@ import indexer.encoders.openvino  # noqa: F401  It turns OpenVINO's telemetry of
 # isort: split
 from functools import cached_property
 from importlib.resources import files
+from math import ceil
 from typing import Any
 
 import cv2
@@ -25,7 +26,11 @@ _DETECTOR = "PP-OCRv6_det_small.onnx"
 _RECOGNISER = "PP-OCRv6_rec_small.onnx"
 _LINE_HEIGHT = 48
 _WIDEST_LINE = 3200
-_WIDTH_STEP = 48  # A shape that is new to OpenVINO costs as much again as the run.
+# A short line is quicker to read without the padding that the recogniser was trained with. It gets
+# that padding only if the first reading is less sure than this.
+_TRAINED_WIDTH, _SURE = 320, 0.97
+_MAYBE_UPSIDE_DOWN = 0.9
+_WIDTH_STEP = 64  # Each new width costs OpenVINO 10 ms and 6 MB, so there are about twenty.
 
 
 class TextNetworks:
@@ -41,11 +46,26 @@ class TextNetworks:
         return chances
 
     def recognise(self, line: Pixels) -> tuple[str, float]:
-        """The text of one level line, and the mean confidence in its characters."""
+        """The text of one level line, either way up, and the mean confidence in its characters."""
+        width = min(_WIDEST_LINE, max(8, ceil(_LINE_HEIGHT * line.shape[1] / line.shape[0])))
+        resized = cv2.resize(line, (width, _LINE_HEIGHT))
+        step = max(_WIDTH_STEP, 2 ** width.bit_length() // 8)
+        padded_width = (width // step + 1) * step
+        text, confidence = self._decode(resized, padded_width)
+        if confidence >= _SURE or (len(text) < 2 and width < 2 * _LINE_HEIGHT):
+            return text, confidence
+        if confidence < _MAYBE_UPSIDE_DOWN:
+            turned, turned_confidence = self._decode(resized[::-1, ::-1], padded_width)
+            if turned_confidence > _MAYBE_UPSIDE_DOWN and len(turned) >= max(2, len(text)):
+                return turned, turned_confidence
+        if text and padded_width < _TRAINED_WIDTH:
+            return self._decode(resized, _TRAINED_WIDTH)
+        return text, confidence
+
+    def _decode(self, line: Pixels, padded_width: int) -> tuple[str, float]:
         request, alphabet = self._recogniser
-        width = min(_WIDEST_LINE, max(8, round(_LINE_HEIGHT * line.shape[1] / line.shape[0])))
-        padded = np.full((1, _LINE_HEIGHT, (width // _WIDTH_STEP + 1) * _WIDTH_STEP, 3), 127, "u1")
-        padded[0, :, :width] = cv2.resize(line, (width, _LINE_HEIGHT))
+        padded = np.full((1, _LINE_HEIGHT, padded_width, 3), 127, np.uint8)
+        padded[0, :, : line.shape[1]] = line
         chances, classes = (output.ravel() for output in request.infer([padded]).to_tuple())
         # CTC: class 0 is a blank, and a class that repeats is one character.
         kept = (classes != 0) & (np.diff(classes, prepend=0) != 0)

@@ -1,6 +1,6 @@
 """Reads one file's text. It runs in a decoder process, which keeps the networks loaded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from math import sqrt
 
@@ -14,7 +14,6 @@ from indexer.media.decoding import decode
 _LEAST_SIDE = 1100  # A 12-megapixel JPEG is decoded at half its size.
 _MOST_PIXELS = 16_000_000
 _LEAST_CONFIDENCE = 0.5
-_SURE = 0.9  # Below this, the line may be upside down.
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def _networks(threads: int) -> TextNetworks:
 
 
 def _pixels_of(path: str) -> Pixels:
-    picture = decode(path, _LEAST_SIDE)
+    picture = replace(decode(path, _LEAST_SIDE), profile=None)  # True colours would only cost time.
     width, height = picture.stored.size
     shrunk = min(1, sqrt(_MOST_PIXELS / (width * height)))
     upright = picture.within(max(1, round(max(width, height) * shrunk)))
@@ -54,12 +53,7 @@ def _pixels_of(path: str) -> Pixels:
 def _recognised(networks: TextNetworks, pixels: Pixels, corners: Corners) -> str:
     from rapidocr.utils.process_img import get_rotate_crop_image
 
-    line = get_rotate_crop_image(pixels, corners)
-    text, confidence = networks.recognise(line)
-    if confidence < _SURE:
-        turned, turned_confidence = networks.recognise(line[::-1, ::-1])
-        if turned_confidence > max(confidence, _SURE) and len(turned) >= len(text):
-            return turned
+    text, confidence = networks.recognise(get_rotate_crop_image(pixels, corners))
     return text if confidence >= _LEAST_CONFIDENCE else ""
 
 

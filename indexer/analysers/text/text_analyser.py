@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, select
 
 from indexer.analysers.protocol import Analyser, Subject
+from indexer.analysers.text import read_text
 from indexer.catalog.database import set_state
 from indexer.catalog.parts import Parts
 from indexer.catalog.schema import library as library_table
@@ -32,7 +33,9 @@ class TextAnalyser(Analyser[Parts]):
         library, photo = subject.library, subject.photo
         only_thumbnail = all(map(library.store.is_thumbnail, photo.paths))
         path = photo.paths[0] if only_thumbnail else subject.path()
-        return library.decoders.run(_read, path, max(1, library.workers // _DECODERS))
+        lines = library.decoders.run(read_text, path, max(1, library.workers // _DECODERS))
+        boxes = np.array([box for _, box in lines])
+        return Parts(boxes=boxes, texts=tuple(text for text, _ in lines))
 
     def analyse_batch(
         self, subjects: Sequence[Subject], threads: Executor
@@ -62,12 +65,3 @@ def _choice(library: Library) -> bool | None:
     with library.catalog.read() as db:
         chosen: bool | None = db.scalar(select(library_table.c.reads_text))
     return chosen
-
-
-def _read(path: str, threads: int) -> Parts:
-    """In a decoder process, which alone imports OpenCV and loads the networks."""
-    from indexer.analysers.text.page_reading import read_lines
-
-    lines = read_lines(path, threads)
-    boxes = np.array([line.box for line in lines])
-    return Parts(boxes=boxes, texts=tuple(line.text for line in lines))

@@ -55,6 +55,11 @@ def test_a_code_word_or_phrase_finds_its_picture_as_a_match(server, typed):
     assert (best["path"][-5], best["match"]) == ("5", True)
 
 
+def test_a_number_that_is_one_digit_off_is_no_match(server):
+    assert names(server, q="QX7-48218")[:2] == ["6", "5"]
+    assert results(server, text="QX7-48219") == []
+
+
 def test_a_sign_comes_after_the_photos_of_what_it_says(server):
     *cats, sign = names(server, q="cat", only_matches=True)
     assert (sorted(cats), sign) == (["1", "2"], "4")
