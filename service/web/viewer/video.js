@@ -1,10 +1,12 @@
 // Plays a video from its moment. Where the browser cannot, it shows the sampled frames.
 
+import { current } from "../address.js";
 import { get, queryString } from "../api.js";
 import { byId, element, fill } from "../dom.js";
 import { clockTime } from "../format.js";
 import { titleOf } from "../names.js";
 import { action } from "../notice.js";
+import { isListing } from "../search/query.js";
 import { thumbnail, thumbnailUrl } from "../thumbnail.js";
 
 const frame = byId("frame");
@@ -18,7 +20,11 @@ export function playVideo(video) {
   const giveUp = () => player.isConnected && showFrames(video, true);
   player.onerror = giveUp;
   // With a picture codec that it lacks, a browser plays the sound alone and reports no error.
-  player.onloadedmetadata = () => (player.videoWidth ? player.play().catch(() => {}) : giveUp());
+  player.onloadedmetadata = () => {
+    if (!player.videoWidth) giveUp();
+    // After a reload, the results that say which moment matched are still on their way.
+    else if (video.match !== undefined || isListing(current())) player.play().catch(() => {});
+  };
   fill(frame, player);
 }
 

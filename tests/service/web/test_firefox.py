@@ -12,6 +12,7 @@ from marionette_driver.marionette import Marionette
 from tests.service.web.browsing import ids_in
 from tests.support.running import eventually
 from tests.support.samples import save
+from tests.support.videos import shots, write_video
 
 pytestmark = pytest.mark.system
 
@@ -132,3 +133,12 @@ def test_uploading_hiding_and_restoring(firefox, live, tmp_path):
     firefox.expect("#hidden-photos strong", ["moon.png"])
     firefox.find("#hidden-photos button").click()
     firefox.expect("#hidden-card", [])
+
+
+def test_playing_a_video(firefox, live, shelf):
+    write_video(shelf.path / "clip.webm", shots("chelsea", "coffee"), codec="libvpx-vp9")
+    shelf.scan()
+    firefox.visit(live, shelf.url(q="a cup of coffee"))
+    firefox.find("#grid .tile > a").click()
+    firefox.expect("#player", [320], "videoWidth")
+    assert firefox.read("#player", "currentTime")[0] >= 2
