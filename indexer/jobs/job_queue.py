@@ -1,10 +1,10 @@
 """Jobs as rows of the catalog, and the order in which they run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, case, delete, exists, insert, select, update
+from sqlalchemy import Connection, case, delete, exists, insert, select, update
 
 from indexer.catalog.schema import jobs
 
@@ -80,13 +80,6 @@ def recent_jobs(
         query = query.where(token == token_id)
     query = query.order_by(jobs.c.id.desc()).limit(count).offset(offset)
     return [Job(*row) for row in db.execute(query)]
-
-
-def ended_scans(db: Connection, count: int = 100) -> Sequence[Row[Any]]:
-    """The latest first, without their lists of failures, which can be long."""
-    query = select(jobs.c.state, jobs.c.request, jobs.c.done, jobs.c.total)
-    query = query.where(jobs.c.kind == "scan", ~_OPEN).order_by(jobs.c.id.desc())
-    return db.execute(query.limit(count)).all()
 
 
 def other_uploads(db: Connection, job_id: int) -> list[Job]:

@@ -116,6 +116,7 @@ def status(as_json: JsonOption = False, directory: LibraryOption = None) -> None
 
     with open_library(directory) as library:
         found = status_of(library)
+    left = found.unindexed_files
     lines = [
         f"Library  {library.directory}",
         f"Photos   {found.photos:,} in {found.files:,} files",
@@ -124,6 +125,7 @@ def status(as_json: JsonOption = False, directory: LibraryOption = None) -> None
         *(f"Folder   {each.path}{'' if each.online else ' (offline)'}" for each in found.folders),
         *(f"Offline  {path}" for path in found.offline_directories),
         *([f"Failed   {found.failed_files:,} files"] if found.failed_files else []),
+        *([f"Left     {left:,} files, by a stopped scan"] if left else []),
         *(f"Pending  {name}: {count:,} photos" for name, count in found.pending.items() if count),
         *(f"Exclude  {pattern}" for pattern in found.excludes),
         *(f"Job      {job.kind}, {job.state}, {job.done:,} of {job.total:,}" for job in found.jobs),

@@ -29,6 +29,7 @@ class OpenJob(BaseModel):
 
 
 class Status(BaseModel):
+    library: str = Field(description="Its directory, which commands take as `--library`.")
     photos: int = Field(description="Distinct contents.")
     files: int = Field(description="Files that hold them.")
     items: int
@@ -53,6 +54,7 @@ def status_of(library: Library) -> Status:
         items = count_items(db)
         folders, failed, state = all_folders(db), count_failed_files(db), state_of(db)
     return Status(
+        library=printable(str(library.directory)),
         photos=photos,
         files=files,
         items=items,

@@ -98,11 +98,16 @@ function draw() {
 
 function describe() {
   const { entries, pending, offline } = report;
-  byId("set-aside").hidden = !entries.some((group) => group.redundant_paths?.length);
-  setText(byId("set-aside-command"), `likeness duplicates${kind && ` --kind ${kind}`} --set-aside ~/likeness-duplicates`);
+  byId("set-aside").hidden = !status || !entries.some((group) => group.redundant_paths?.length);
+  if (status) setText(byId("set-aside-command"), setAsideCommand(status.library));
   const gaps = [offline.length && offlineGap(offline), pending && pendingGap(pending)].filter(Boolean);
   showNotice(byId("duplicates-gaps"), gaps.length ? element("div", {}, gaps) : null);
   showNotice(byId("duplicates-notice"), entries.length || gaps.length ? null : emptyNotice());
+}
+
+function setAsideCommand(library) {
+  const quoted = /^[\w./-]+$/.test(library) ? library : `'${library.replaceAll("'", "'\\''")}'`;
+  return `likeness duplicates --set-aside ~/likeness-duplicates${kind && ` --kind ${kind}`} --library ${quoted}`;
 }
 
 const gap = (symbol, text, ...tools) => element("p", { class: "gap" }, icon(symbol), element("span", {}, text), ...tools);

@@ -16,7 +16,7 @@ export function summaryOf(feed, status) {
 
 function listingSummary({ state, photos, started, ended }, status) {
   if (state.unlike.length || state.without.length) return "Describe what you do want, too";
-  if (started && ended) return count(photos.length, "photo");
+  if (started && ended) return count(photos.length, state.media || "photo");
   if (status && !Object.keys(filtersOf(state)).length) return count(status.photos, "photo");
   return state.order ? "Oldest first" : "Newest first";
 }

@@ -28,7 +28,7 @@ export function showOnStage(photo, next) {
   const small = thumbnail(photo.thumbnail_url, "eager");
   fill(frame, small);
   if (!photo.online) {
-    if (needsPlayer(photo)) return showFrames(photo, false);
+    if (needsPlayer(photo)) return showFrames(photo, "This video is offline. Connect its disk to play or download it.");
     return fill(note, "This photo is offline. Connect its disk to see it in full or download it.");
   }
   const hurried = performance.now() - lastShown < SETTLE_MS;

@@ -8,6 +8,7 @@ import { titleOf } from "../names.js";
 import { action } from "../notice.js";
 import { isListing } from "../search/query.js";
 import { thumbnail, thumbnailUrl } from "../thumbnail.js";
+import { checkOriginal } from "./download.js";
 
 const frame = byId("frame");
 const frameUrl = (video, moment) => thumbnailUrl(video.id) + queryString({ moment });
@@ -17,7 +18,11 @@ export function playVideo(video) {
     id: "player", controls: true, playsinline: true, "aria-label": titleOf(video),
     poster: video.thumbnail_url, src: `/v1/photos/${video.id}/file#t=${video.moment ?? 0}`,
   });
-  const giveUp = () => player.isConnected && showFrames(video, true);
+  const giveUp = async () => {
+    // A browser reports a file that it could not fetch as one that it cannot play.
+    const problem = await checkOriginal(video).then(() => null, (failure) => failure);
+    if (player.isConnected) showFrames(video, problem?.message);
+  };
   player.onerror = giveUp;
   // With a picture codec that it lacks, a browser plays the sound alone and reports no error.
   player.onloadedmetadata = () => {
@@ -34,13 +39,12 @@ export function stopVideo() {
   byId("player")?.load();
 }
 
-export async function showFrames(video, canDownload) {
+/** `unavailable` says why the file cannot be had, if it cannot. */
+export async function showFrames(video, unavailable) {
   stopVideo();
   const large = element("div", { class: "large" }, thumbnail(video.thumbnail_url, "eager"));
   const strip = element("div", { class: "strip", role: "group", "aria-label": "Frames" });
-  const message = canDownload
-    ? ["This browser cannot play this video.", action("Download it", () => byId("download").click())]
-    : ["This video is offline. Connect its disk to play or download it."];
+  const message = unavailable ?? ["This browser cannot play this video.", action("Download it", () => byId("download").click())];
   fill(frame, element("div", { id: "frames" }, large, element("p", { role: "status" }, message), strip));
   const { moments = [] } = await get(`/v1/photos/${video.id}`).catch(() => ({}));
   const distance = (moment) => Math.abs(moment - (video.moment ?? 0));

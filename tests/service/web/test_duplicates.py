@@ -22,7 +22,7 @@ def test_duplicates_stand_side_by_side_with_their_kind_and_keeper(visit, home):
         [file["reason"] for file in files]
     )
     expect(keeper).to_contain_text("kB · 512 × 512 · JPEG · Taken 24 Dec 2023")  # noqa: RUF001
-    expect(page.locator("#set-aside")).to_contain_text("likeness duplicates --set-aside")
+    expect(page.locator("#set-aside")).to_contain_text(f"duplicates --library {home.library}")
     expect(page.locator("#duplicates-gaps")).to_contain_text("disk is offline. Groups with files")
     assert keeper.bounding_box()["y"] == copy.bounding_box()["y"]
     assert_accessible(page)
