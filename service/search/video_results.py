@@ -13,7 +13,8 @@ from indexer.catalog.videos import MOMENTS
 from service.search.fusion import Ranked
 from service.search.query_vectors import Query
 
-# The best of many frames scores well by luck alone. Measured by benchmarks/videos.py.
+# The best of many frames scores well by luck alone. benchmarks/videos.py checks that this
+# keeps long videos from crowding out photos.
 _HANDICAP = 0.003
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 PROBE_SIDE = 64
 
-# Distances and contrasts are in levels of 255. They were set with benchmarks/videos.py.
+# Distances and contrasts are in levels of 255. They are checked by benchmarks/videos.py.
 _BLANK_CONTRAST = 24
 _FADE_SECONDS = 2.1
 _FADED_CONTRAST = 0.7

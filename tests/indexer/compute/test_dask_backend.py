@@ -10,6 +10,7 @@ from service.monitoring.library_status import status_of
 from tests.support.dask_cluster import end, running_cluster
 from tests.support.running import LIKENESS, answer, eventually, refusal, use_encoder
 from tests.support.samples import photo, save
+from tests.support.videos import shots, write_video
 
 pytestmark = pytest.mark.system
 
@@ -71,3 +72,13 @@ def test_an_address_with_no_scheduler_is_explained(quick, album):
         assert "No Dask scheduler" in refusal(
             quick.directory, "index", album, "--scheduler", address
         )
+
+
+def test_a_cluster_gives_a_video_its_moments_and_frames(quick, folder, tmp_path):
+    write_video(folder / "clip.mp4", shots("chelsea", "coffee"))
+    with running_cluster(tmp_path, workers=1) as (address, _):
+        answer(quick.directory, "index", folder, "--scheduler", address)
+    frame = save("coffee", tmp_path / "frame.png")
+    (found,) = answer(quick.directory, "search", "--like", frame)["results"]
+    assert found["moment"] // 2 == 1
+    assert quick.frames.nearest(found["id"], 0) != quick.frames.nearest(found["id"], 3)

@@ -8,7 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 from PIL import Image
+from sqlalchemy import update
 
+from indexer.catalog.schema import folders
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.openvino.runtime import OpenVinoEncoder
 from indexer.encoders.sources import resolve
@@ -19,6 +21,7 @@ from indexer.media.preparation import prepare
 from service.settings import Settings
 from tests.support.running import answer, command, refusal
 from tests.support.samples import CAPTIONS, save
+from tests.support.videos import shots, write_video
 
 FIRST_SIGLIP = "google/siglip-base-patch16-224"
 TEXTS = ["a Cat", "it's 5 o'clock, isn't it?", "long " * 100]
@@ -148,3 +151,18 @@ def test_gemini_gets_only_folders_that_were_named_with_it(gemini, quick, tmp_pat
     ((sent,),) = gemini.contents
     picture = Image.open(io.BytesIO(base64.urlsafe_b64decode(next(iter(sent.values()))["data"])))
     assert (picture.size, "comment" in picture.info) == ((640, 427), False)
+
+
+def test_gemini_gets_frames_only_once_their_folder_is_named_again(gemini, library, folder):
+    hosted = (save("rocket", folder / "a.jpg").parent, "--encoder", "gemini:gemini-embedding-2")
+    answer(library.directory, "index", *hosted)
+    with library.catalog.write() as db:  # As a release that skipped videos left it.
+        db.execute(update(folders).values(remote_frames_allowed=None))
+    write_video(folder / "clip.mp4", shots("chelsea", "coffee"))
+    first, second = shots("coins", "brick", rate=0.5)
+    first.save(folder / "loop.gif", append_images=[second], duration=2000)
+    failed = json.loads(command(library.directory, "index", "--json").stdout)["failed"]
+    assert ["name both again" in failure["reason"] for failure in failed] == [True, True]
+    assert len(gemini.contents) == 1
+    assert answer(library.directory, "index", *hosted)["added"] == 2
+    assert len(gemini.contents) == 5
