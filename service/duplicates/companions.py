@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from indexer.media.formats import is_photo_name
+from indexer.media.formats import is_photo_name, is_video_name
 from indexer.media.sidecars import name_key, sidecars_by_key, sidecars_in
 
 CLIP_EXTENSIONS = (".mov", ".mp4")
@@ -26,7 +26,9 @@ class DirectoryCompanions:
 
     def of(self, path: str) -> list[str]:
         key = name_key(os.path.basename(path))
-        stems = (key, os.path.splitext(key)[0]) if is_photo_name(key) and not is_clip(key) else ()
+        stems = (
+            (key, os.path.splitext(key)[0]) if is_photo_name(key) and not is_video_name(key) else ()
+        )
         clips = [clip for stem in stems for clip in self._clips.get(stem, [])]
         sidecars = [
             sidecar

@@ -118,6 +118,8 @@ class Decider:
 def _leave(files: list[DiskFile], kept: DiskFile, verdict: Verdict | None) -> list[Decision]:
     if verdict is None:
         reason = "It has the keeper's bytes, and its own group says whether it is redundant."
+    elif kept.photo.facts.duration is not None:
+        reason = "It shares footage with the keeper, but its sound and the rest may differ."
     elif verdict.same_picture:
         reason = "It is the same picture, changed in part."
     else:

@@ -23,13 +23,16 @@ def shot_merits(library: Library, photos: Sequence[Photo], versions: bool) -> di
     """By id. `versions` of one picture differ in a part, and a watermark would pass for detail."""
     details = {photo.id: _detail(library, photo) for photo in photos}
     least = _ABOUT_AS_SHARP * max(details.values())
+    by_sharpness = not versions and photos[0].facts.duration is None
     return {
         photo.id: {
             "It is the only one that can be reached.": photo.online,
-            "It is clearly the sharpest.": versions or details[photo.id] >= least,
+            "It is the longest.": round(photo.facts.duration or 0),
+            "It is clearly the sharpest.": not by_sharpness or details[photo.id] >= least,
             "It has the most pixels.": photo.facts.width * photo.facts.height,
             "It has its camera's tags.": photo.facts.camera is not None,
             "It is the oldest version.": -_modified(photo) if versions else 0,
+            "It is the least compressed.": file_size(photo) if photo.facts.duration else 0,
             "It shows the most detail.": details[photo.id],
         }
         for photo in photos
@@ -44,6 +47,12 @@ def _detail(library: Library, photo: Photo) -> float:
         return 0.0
     light = np.asarray(ImageOps.contain(thumbnail, (_SIDE, _SIDE)), np.float32)
     return float(cv2.Laplacian(blurred(light, 0.7), -1).std())
+
+
+def file_size(photo: Photo) -> int:
+    with suppress(OSError):
+        return os.path.getsize(photo.paths[0])
+    return 0
 
 
 def _modified(photo: Photo) -> float:

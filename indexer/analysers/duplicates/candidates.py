@@ -13,6 +13,7 @@ from indexer.analysers.duplicates.pair_comparison import (
     verdict_of,
 )
 from indexer.analysers.duplicates.verdict import Verdict
+from indexer.analysers.duplicates.video_comparison import nearest_videos
 from indexer.catalog import duplicate_pairs
 from indexer.catalog.database import state_of
 from indexer.catalog.duplicate_pairs import Pair, pair_of
@@ -61,7 +62,8 @@ def find_candidates(library: Library, batch: Sequence[str]) -> dict[str, Candida
     with library.catalog.read() as db:
         space = state_of(db).space
         hits = {
-            photo_id: library.nearest(db, str(space), vector, _REACH)
+            photo_id: nearest_videos(library, db, photo_id, _REACH)
+            or library.nearest(db, str(space), vector, _REACH)
             for photo_id in batch
             if (vector := vector_of(db, space, photo_id)) is not None
         }

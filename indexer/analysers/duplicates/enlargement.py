@@ -22,19 +22,25 @@ _SAMPLE_SIDE = 800
 def enlargement_of(a: Picture, b: Picture, first: str, second: str) -> int:
     """LIKELY or SURE if the first is such an export, their negatives if the second is, or NO."""
     if a.size != b.size:
-        return _enlarged(a, b) if a.size > b.size else -_enlarged(b, a)
+        return _enlarged(a, b, first) if a.size > b.size else -_enlarged(b, a, second)
     if os.path.getsize(first) > os.path.getsize(second):
         return _saved_heavier(a, b, first, second)
     return -_saved_heavier(b, a, second, first)
 
 
-def _enlarged(large: Picture, small: Picture) -> int:
+def _enlarged(large: Picture, small: Picture, large_path: str) -> int:
     """An enlargement has little detail finer than its source can hold.
 
     Measured as a share of the next coarser detail: 0.2 to 0.46 for enlargements, and from 0.32 up
     for originals, of which the lowest are only a little larger than their copies.
     """
     by_camera = _as_the_camera_wrote_it(small) and not _as_the_camera_wrote_it(large)
+    if _as_the_camera_wrote_it(large) and not _as_the_camera_wrote_it(small):
+        return NO  # A soft original has no fine detail either.
+    if min(large.size) >= 3 * min(small.size):
+        if not by_camera:
+            return NO  # Shrinking so far is common, and enlarging rare.
+        large = decode(large_path, min(small.size) * 3 // 2)  # The shares hold for small ratios.
     ratio = max(large.stored.size) / max(small.size)
     if ratio < 1.1:  # Too close to tell, or decoded too small to.
         return LIKELY if by_camera else NO

@@ -1,12 +1,10 @@
 """From stored verdicts to groups. Every copy was compared with its group's head itself."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
-from indexer.analysers.duplicates.best_shot import shot_merits
+from indexer.analysers.duplicates.best_shot import file_size, shot_merits
 from indexer.analysers.duplicates.candidates import judge_pairs
 from indexer.analysers.duplicates.merits import Merits, rank_of, reason_for
 from indexer.analysers.duplicates.pair_comparison import as_row, awaits_confirming, from_row
@@ -19,6 +17,7 @@ from indexer.media.traits import Trait
 
 # What marks a picture as made from the other, whatever their sizes.
 _DERIVED = {Difference.CROPPED, Difference.FRAMED, Difference.BLURRED}
+_CLOSEST = "The others differ least from it."
 
 
 @dataclass(frozen=True)
@@ -80,6 +79,7 @@ class Grouping:
         left = self._photos(component)
         while len(left) > 1:
             merits = {photo.id: self._merits(photo, left) for photo in left.values()}
+            self._level_plain_copies(merits)
             head, *others = _best_first(left, merits)
             verdicts = [(photo, self._verdict(photo, head)) for photo in others]
             offered = [(photo, verdict) for photo, verdict in verdicts if verdict.kind == "copy"]
@@ -115,9 +115,7 @@ class Grouping:
         linked = sorted(self._copy_links[photo.id] & among.keys())
         verdicts = list(filter(None, (self._stored(photo.id, other) for other in linked)))
         changes = [change for verdict in verdicts for change in verdict.differences]
-        facts, size = photo.facts, 0
-        with suppress(OSError):
-            size = os.path.getsize(photo.paths[0])
+        facts = photo.facts
         is_export = any(verdict.enlargement > 0 for verdict in verdicts)
         dated, placed = facts.taken_at is not None, facts.latitude is not None
         return {
@@ -128,11 +126,21 @@ class Grouping:
             "It has all its colours.": Trait.PALETTE not in facts.traits,
             # Of a turned, mirrored or recoloured pair, pixels cannot say which came first. But an
             # original is what the others differ least from.
-            "The others differ least from it.": -len(changes) / max(1, len(verdicts)),
+            _CLOSEST: -len(changes) / max(1, len(verdicts)),
             "Its tags say the most of when and where.": dated + placed,
             "It is the phone's own HEIC file.": facts.format == "HEIF" and facts.camera is not None,
-            "It is the least compressed.": size,
+            "It is the least compressed.": file_size(photo),
         }
+
+    def _level_plain_copies(self, merits: dict[str, Merits]) -> None:
+        """Between a file and its plain copy, how third files differ from each must not decide."""
+        closeness = {photo_id: own[_CLOSEST] for photo_id, own in merits.items()}
+        for photo_id, own in merits.items():
+            for other in self._copy_links[photo_id] & merits.keys():
+                if closeness[other] > own[_CLOSEST]:
+                    verdict = self._stored(photo_id, other)
+                    if verdict and not verdict.differences:
+                        own[_CLOSEST] = closeness[other]
 
     def _as_shot(self, one: str, other: str) -> Verdict:
         verdict = self._stored(one, other)

@@ -1,5 +1,6 @@
 import os
 import shutil
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from service.settings import Settings
 from tests.support.edits import scaled
 from tests.support.running import answer, examine_duplicates, index
 from tests.support.samples import DATA, photo, save
+from tests.support.videos import fade_in, shots, write_video
 
 
 def camera(taken="2020:03:14 10:00:00", **more):
@@ -73,7 +75,7 @@ def test_only_a_plain_lesser_copy_is_redundant(library, folder, original):
         "converted.webp",
         "export.png",
     }
-    assert len(redundant | left) == 13
+    assert len(redundant | left) == 12  # The animation is no copy of a still.
     (group,) = report_page(library, ReportPage()).groups
     assert group.redundant_bytes == sum(map(os.path.getsize, group.redundant_paths))
     assert groups(library, kind="exact") == [("exact", keep, {"original (1).jpg"}, set())]
@@ -226,6 +228,31 @@ def test_the_report_says_which_folder_is_offline(quick, folder, original):
     report = report_page(quick, ReportPage())
     assert (report.groups, report.offline) == ([], [str(disk)])
     assert report_page(quick, ReportPage(folder=str(folder))).offline == []
+
+
+def test_only_an_identical_video_is_redundant_and_a_trimmed_one_is_similar(library, folder):
+    write_video(folder / "trimmed.mkv", shots("coins", size=(240, 180)), crf="30")
+    write_video(folder / "other.mp4", chain(fade_in("brick"), shots("brick")))
+    shutil.copy(folder / "other.mp4", folder / "other (1).mp4")
+    update(library, folder)
+    trip = [*fade_in("chelsea"), *shots("chelsea", "chelsea", "rocket", "coins")]
+    write_video(folder / "trip.mp4", trip)
+    write_video(folder / "sent.mp4", trip, crf="34")
+    update(library)
+    assert groups(library) == [
+        ("exact", "other.mp4", {"other (1).mp4"}, set()),
+        ("similar", "trip.mp4", set(), {"sent.mp4", "trimmed.mkv"}),
+    ]
+
+
+def test_a_clip_beside_its_photo_is_not_redundant_by_itself(quick, folder):
+    for directory, name in (("a", "chelsea"), ("b", "coffee")):
+        save(name, folder / directory / "IMG_1.jpg")
+    clip = write_video(folder / "a/IMG_1.mov", shots("chelsea"))
+    for copy in ("b/IMG_1.mov", "Cat playing.mov"):
+        shutil.copy(clip, folder / copy)
+    index(quick, folder)
+    assert groups(quick) == [("exact", "IMG_1.mov", {"Cat playing.mov"}, {"IMG_1.mov"})]
 
 
 @pytest.mark.data

@@ -100,6 +100,7 @@ def test_a_faint_disc_is_seen_in_twelve_megapixels_and_a_recompression_is_plain(
     assert compare(retouched, file.read_bytes()).differences == ("changed in part",)
     plain = compare(saved(picture, quality=95), file.read_bytes())
     assert (plain.kind, plain.differences) == ("copy", ())
+    assert compare(file.read_bytes(), jpeg(scaled(picture, 0.25))) == Verdict("copy", (), True, NO)
 
 
 def test_a_resize_in_linear_light_is_a_plain_copy(compare):
