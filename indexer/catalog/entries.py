@@ -58,6 +58,7 @@ def rebuild_entries(
         writer, changed, kept = _EntryWriter(db), [], list[str]()
         for photo_id, key, *values in db.execute(_PHOTOS, {"values": ids}):
             facts, stored = _facts_in(values)
+            writer.content_ids.update(filter(None, [facts.content_id]))  # Even with no file left.
             by_file = [list(group) for _, group in groupby(holders[photo_id], attrgetter("path"))]
             hints = [writer.paths.hints(first.path, first.hints) for first, *_ in by_file]
             shown = resolve_facts(facts, hints)
@@ -131,7 +132,7 @@ class _EntryWriter:
         self._last_id: int = db.scalar(select(library.c.last_entry)) or 0  # Writers take turns.
         self._entries: list[dict[str, Any]] = []
         self._numbers: list[dict[str, Any]] = []
-        self._content_ids: set[str] = set()
+        self.content_ids: set[str] = set()
 
     def add(
         self,
@@ -143,7 +144,7 @@ class _EntryWriter:
     ) -> None:
         """`shown` is from all of the photo's files. `alone` says that it has only one."""
         of_file: dict[str, dict[str, Any]] = {}
-        self._content_ids.update(filter(None, [facts.content_id]))
+        self.content_ids.update(filter(None, [facts.content_id]))
         for holder in holders:
             if holder.path not in of_file:
                 own = shown
@@ -185,7 +186,7 @@ class _EntryWriter:
                 self._db.execute(insert(table), rows)
         if self._entries:
             set_state(self._db, last_entry=self._last_id)
-        pair_live_photos(self._db, self._content_ids)
+        pair_live_photos(self._db, self.content_ids)
 
     def _file_columns(self, holder: Row[Any], facts: Facts, own: ResolvedFacts) -> dict[str, Any]:
         people = tuple(sorted({*facts.people, *people_among(holder.hints or {})}))
