@@ -25,10 +25,13 @@ def usable_cores() -> int:
 
 
 def default_workers() -> int:
+    return processes_that_fit(usable_cores(), _WORKER_MEMORY)
+
+
+def processes_that_fit(most: int, memory_each: int) -> int:
+    """Beside the model, under a container's memory limit. At least one."""
     memory = [limit[0] for limit in _limits("memory.max") + _limits("memory/memory.limit_in_bytes")]
-    return max(
-        1, min([usable_cores(), *((limit - _BASE_MEMORY) // _WORKER_MEMORY for limit in memory)])
-    )
+    return max(1, min([most, *((limit - _BASE_MEMORY) // memory_each for limit in memory)]))
 
 
 def default_model_cache() -> Path:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, select
@@ -14,14 +15,20 @@ from indexer.catalog.schema import library as library_table
 from indexer.catalog.schema import photos
 from indexer.catalog.text_index import TEXT, forget_texts, store_texts
 from indexer.library import Library
+from indexer.system.resources import processes_that_fit
 
 _DECODERS = 2  # As many as a library has.
+_READER_MEMORY = 800 * 2**20  # After camera photos, screenshots and receipts.
 
 
 class TextAnalyser(Analyser[Parts]):
     name = TEXT
     version = 1
     batch = 16  # An upload waits for the batch, and a page of text takes half a second.
+
+    @property
+    def _readers(self) -> int:
+        return processes_that_fit(_DECODERS, _READER_MEMORY)
 
     def enabled(self, library: Library) -> bool:
         return bool(_choice(library))
@@ -33,7 +40,7 @@ class TextAnalyser(Analyser[Parts]):
         library, photo = subject.library, subject.photo
         only_thumbnail = all(map(library.store.is_thumbnail, photo.paths))
         path = photo.paths[0] if only_thumbnail else subject.path()
-        lines = library.decoders.run(read_text, path, max(1, library.workers // _DECODERS))
+        lines = library.decoders.run(read_text, path, max(1, library.workers // self._readers))
         boxes = np.array([box for _, box in lines])
         return Parts(boxes=boxes, texts=tuple(text for text, _ in lines))
 
@@ -42,6 +49,8 @@ class TextAnalyser(Analyser[Parts]):
     ) -> Mapping[str, Callable[[], Parts]]:
         """Screenshots and scans first: they are slow, and at the end would leave a core idle."""
         in_order = sorted(subjects, key=lambda subject: bool(subject.photo.facts.camera))
+        if self._readers == 1:  # One at a time, so that the same decoder takes them all.
+            return {each.photo.id: partial(self.analyse, each) for each in in_order}
         return super().analyse_batch(in_order, threads)
 
     def store(self, db: Connection, space: str, results: Mapping[str, Parts]) -> None:

@@ -1,5 +1,5 @@
 from indexer.analysers.runner import pending_counts, run_analysers
-from indexer.analysers.text.text_analyser import choose_text_reading
+from indexer.analysers.text.text_analyser import TextAnalyser, choose_text_reading
 from indexer.catalog.database import count_rows
 from indexer.catalog.schema import picture_texts
 from indexer.catalog.text_index import lines_of
@@ -26,7 +26,8 @@ def test_the_commands_turn_it_on_and_filter_by_it(quick, folder):
     assert found["path"] == str(folder / "receipt.png")
 
 
-def test_the_text_goes_when_its_photo_does(quick, folder):
+def test_the_text_goes_when_its_photo_does(quick, folder, monkeypatch):
+    monkeypatch.setattr(TextAnalyser, "_readers", 1)  # As in a small container.
     save("chelsea", folder / "cat.jpg")
     photo_id = photo_id_of(str(save(page("PIN 482019"), folder / "secret.png")))
     choose_text_reading(quick, True)
