@@ -1,119 +1,265 @@
-"""Where the matches end: fits the default encoder's bar on half of the data, reports on the rest.
+"""What regions add to a ranking, and where its matches end.
 
+Queries fall into halves by their class or photo, and both halves search whole sets. `--fit` fits
+the default encoder's calibrations on the first half. No path or word is read, only pictures.
 `queries/things.csv` is model-written, and model-labelled as showing in neither photo set.
 """
 
+import argparse
 import csv
-import itertools
 import zlib
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 
+from benchmarks.generating import generated_export
 from benchmarks.places import DATA
-from benchmarks.sets import caption_rows, captioned_with, embedded_photos, embedded_texts
-from service.search.cutoff import CALIBRATIONS, PLAINEST, Calibration
+from benchmarks.region_sets import photo_set, relevances
+from benchmarks.sets import caption_rows, captioned_with, embedded_texts
+from indexer.encoders.sources import DEFAULT
+from service.search.cutoff import BY_COSINE, BY_RELEVANCE, Calibration
+from service.search.refinement import SHORTLIST, region_weight, typical_region_score
 
-TARGETS = {"F1": 0.96, "empty": 0.90, "kept, en": 0.95, "kept, de": 0.90}
+# Of 40 common nouns, those that two captions use for 25 photos or more.
+BROAD_WORDS = (
+    "man woman boy girl child people person dog grass beach water snow ball bike street field "
+    "mountain rock"
+).split()
+# Model-labelled, in terms of the labels of `objects`.
+CATEGORIES = {
+    "food": "banana,apple,sandwich,orange,broccoli,carrot,hot dog,pizza,donut,cake",
+    "people": "person",
+    "an animal": "bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe",
+    "mug": "cup",
+    "vehicle": "bicycle,car,motorcycle,airplane,bus,train,truck,boat",
+    "furniture": "chair,couch,bed,dining table,bench",
+    "fruit": "banana,apple,orange",
+    "vegetables": "broccoli,carrot",
+    "pets": "cat,dog",
+    "electronics": "tv,laptop,mouse,remote,keyboard,cell phone",
+}
+# Each figure's goal, and its weight in the fit.
+GOALS = {
+    "F1, objects": (0.72, 1),
+    "F1, objects among blanks": (0.7, 0.3),
+    "F1, broad words": (0.65, 1.5),
+    "F1, classes": (0.95, 1.5),
+    "F1, categories": (0.7, 0.5),
+    "empty, absent class": (0.88, 0.7),
+    "empty, absent object": (0.7, 0.1),
+    "empty, things in classes": (0.85, 0.2),
+    "empty, things in captioned": (0.85, 0.15),
+    "empty, things in 100 photos": (0.85, 0.15),
+    "empty, things in 12 photos": (0.88, 0.2),
+    "kept, en": (0.95, 0.5),
+    "kept, de": (0.9, 0.5),
+}
+_SMALL = 0.05
 
 
 @dataclass(frozen=True)
 class Trial:
-    """Queries against one library: a row of scores for each, and which photos are right."""
+    """Queries against one set. Each table has a row for each query and a column for each photo."""
 
-    scores: Any
-    plainness: Any
+    texts: list[str]
+    halves: Any
+    cosines: Any
+    by_regions: Any
     right: Any
+    """1 for a right photo, 0 for a wrong one, and -1 for one that counts neither way."""
+    plain: bool = False
 
-    def kept(self, calibration: Calibration) -> Any:
-        best = self.scores.max(axis=1, keepdims=True)
-        return self.scores >= calibration.least(
-            self.plainness[:, np.newaxis], best, self.scores.shape[1]
+    @classmethod
+    def of(cls, name: str, texts: list[str], right: Any = 0, groups: Any = None) -> "Trial":
+        halves = np.array([zlib.crc32(group.encode()) % 2 for group in groups or texts])
+        cosines, by_regions = photo_set(name).scores(texts)
+        return cls(texts, halves, cosines, by_regions, np.broadcast_to(right, cosines.shape))
+
+    def rows(self, chosen: Any) -> "Trial":
+        tables = (self.halves, self.cosines, self.by_regions, self.right)
+        texts = np.array(self.texts)[chosen].tolist()
+        return Trial(texts, *(table[chosen] for table in tables), self.plain)
+
+    def samples(self, photos: int, times: int) -> "Trial":
+        """Each query again in several random sets of so many photos."""
+        source = np.random.default_rng(photos)
+        chosen = [source.permutation(self.cosines.shape[1])[:photos] for _ in range(times)]
+        tables = (
+            np.concatenate([table[:, columns] for columns in chosen])
+            for table in (self.cosines, self.by_regions, self.right)
+        )
+        return Trial(self.texts * times, np.tile(self.halves, times), *tables)
+
+    def beside(self, cosines: Any) -> "Trial":
+        """With more photos, which have no regions and count neither way."""
+        return replace(
+            self,
+            cosines=np.hstack([self.cosines, cosines]),
+            by_regions=np.hstack([self.by_regions, typical_region_score(cosines)]),
+            right=np.hstack([self.right, np.full(cosines.shape, -1, np.int8)]),
         )
 
+    def answerable(self) -> "Trial":
+        return self.rows((self.right == 1).any(axis=1))
 
-def trials(half: int) -> dict[str, list[Trial]]:
-    """Queries fall into halves by their class or photo. Both halves search whole libraries."""
-    plainest = embedded_texts([PLAINEST])[0]
+    def without_right_photos(self) -> "Trial":
+        cosines = np.where(self.right != 0, -1, self.cosines)
+        return replace(self, cosines=cosines, by_regions=np.where(self.right, -1, self.by_regions))
 
-    def trial(texts: list[str], groups: list[str], photos: Any, right: Any = None) -> Trial:
-        chosen = np.array([zlib.crc32(it.encode()) % 2 == half for it in groups])
-        vectors = embedded_texts(texts)[chosen]
-        return Trial(
-            vectors @ photos.T, vectors @ plainest, None if right is None else right[chosen]
+    @cached_property
+    def scores(self) -> Any:
+        return self.cosines if self.plain else relevances(self.texts, self.cosines, self.by_regions)
+
+    @cached_property
+    def _queries(self) -> list[tuple[list[float], float]]:
+        leading = -np.sort(-self.scores)[:, :SHORTLIST]
+        return list(zip(leading.tolist(), map(region_weight, self.texts), strict=True))
+
+    def figure(self, kind: str, calibration: Calibration, softness: float) -> float:
+        """With softness, a query near the margin counts partly each way, which steadies the fit."""
+        photos = self.cosines.shape[1]
+        margins, bars = np.transpose(
+            [
+                calibration.margin_and_bar(*query, lambda limit: min(limit, photos))
+                for query in self._queries
+            ]
         )
+        believed, right = expit(margins / softness), self.right == 1
+        if kind == "empty":
+            return float(1 - believed.mean())
+        kept = (self.scores >= bars[:, np.newaxis]) & (self.right >= 0)
+        found = (kept & right).sum(axis=1)
+        if kind == "kept":
+            return float((believed * found / right.sum(axis=1)).mean())
+        return float((believed * 2 * found / (kept.sum(axis=1) + right.sum(axis=1))).mean())
 
-    objects, paths = embedded_photos(DATA / "classes")
-    kinds = np.array([path.parent.name for path in paths])
-    names = sorted(set(kinds.tolist()))
-    classes = trial(names, names, objects, np.array(names)[:, np.newaxis] == kinds)
-    # Each class, in a library that has all the others.
-    absent = Trial(np.where(classes.right, -1, classes.scores), classes.plainness, None)
-    found = {"F1": [classes], "empty": [absent]}
+    def mean_average_precision(self) -> float:
+        precisions = []
+        for scores, right in zip(self.scores, self.right, strict=True):
+            ranks = np.flatnonzero(right[right >= 0][np.argsort(-scores[right >= 0])]) + 1
+            precisions.append((np.arange(1, len(ranks) + 1) / ranks).mean())
+        return float(np.mean(precisions))
 
-    scenes, paths = embedded_photos(DATA / "captioned/photos")
+    def recall_at_one(self) -> float:
+        return float(np.take_along_axis(self.right, self.scores.argmax(1)[:, None], 1).mean())
+
+
+def object_shares() -> tuple[list[str], Any]:
+    """For each kind of object and each photo, the share of the picture that it takes."""
+    with (DATA / "objects/labels.csv").open(encoding="utf-8") as table:
+        shares = {(row["caption"], row["file"]): row["share"] for row in csv.DictReader(table)}
+    names, paths = sorted({name for name, _ in shares}), photo_set("objects/photos").paths
+    return names, np.array([[float(shares.get((n, p.name), -1)) for p in paths] for n in names])
+
+
+def absent_things() -> tuple[list[str], list[str]]:
     with (Path(__file__).parent / "queries/things.csv").open(encoding="utf-8") as table:
-        things = list(csv.DictReader(table))
-    for language, photos in itertools.product(("en", "de"), (objects, scenes)):
-        texts = [row[language] for row in things]
-        found["empty"].append(trial(texts, [row["en"] for row in things], photos))
+        rows = list(csv.DictReader(table))
+    return [row[key] for key in ("en", "de") for row in rows], [row["en"] for row in rows] * 2
+
+
+def all_trials() -> dict[str, Trial]:
+    def large(shares: Any) -> Any:
+        return np.select([shares >= _SMALL, shares >= 0], [1, -1])
+
+    names, shares = object_shares()
+    objects = Trial.of("objects/photos", names, (shares >= 0).astype(int))
+    small = np.select([shares >= _SMALL, shares >= 0], [-1, 1])
+    members = [np.isin(names, labels.split(",")) for labels in CATEGORIES.values()]
+    categories = np.array([shares[chosen].max(axis=0) for chosen in members])
+
+    kinds = np.array([path.parent.name for path in photo_set("classes").paths])
+    labels = sorted(set(kinds.tolist()))
+    classes = Trial.of("classes", labels, (np.array(labels)[:, np.newaxis] == kinds).astype(int))
+
+    scenes, paths = "captioned/photos", photo_set("captioned/photos").paths
+    said = [[captioned_with(f"{word}s?", paths, n) for n in (2, 1)] for word in BROAD_WORDS]
+    broad = Trial.of(scenes, BROAD_WORDS, np.array([np.select(rows, [1, -1]) for rows in said]))
+    things, groups = absent_things()
+    in_classes, in_scenes = (Trial.of(name, things, 0, groups) for name in ("classes", scenes))
+    large_objects = replace(objects, right=large(shares)).answerable()
+    trials = {
+        "mAP, objects": objects,
+        "mAP, small objects": replace(objects, right=small).answerable(),
+        "F1, objects": large_objects,
+        "F1, objects in 100 photos": large_objects.samples(100, 3).answerable(),
+        "F1, objects among blanks": large_objects.beside(np.zeros((len(large_objects.texts), 800))),
+        "F1, broad words": broad,
+        "F1, broad words in 100 photos": broad.samples(100, 5).answerable(),
+        "F1, classes": classes,
+        "F1, categories": Trial.of("objects/photos", list(CATEGORIES), large(categories)),
+        "empty, absent class": classes.without_right_photos(),
+        "empty, absent object": objects.without_right_photos(),
+        "empty, things in classes": in_classes,
+        "empty, things in captioned": in_scenes,
+        "empty, things in 100 photos": in_scenes.samples(100, 3),
+        "empty, things in 12 photos": in_classes.samples(12, 5),
+    }
     for language in ("en", "de"):
         files, texts = map(list, zip(*caption_rows(language), strict=True))
         right = np.array(files)[:, np.newaxis] == [path.name for path in paths]
-        found[f"kept, {language}"] = [trial(texts, files, scenes, right)]
-    return found
+        captions = Trial.of(scenes, texts, right.astype(int), files)
+        trials |= {f"kept, {language}": captions, f"recall@1, {language}": captions}
+    return trials
 
 
-def measured(calibration: Calibration, found: dict[str, list[Trial]]) -> dict[str, float]:
-    (classes,) = found["F1"]
-    kept = classes.kept(calibration)
-    f1 = 2 * (kept & classes.right).sum(axis=1) / (kept.sum(axis=1) + classes.right.sum(axis=1))
-    empty = np.concatenate([~it.kept(calibration).any(axis=1) for it in found["empty"]])
-    figures = {"F1": f1.mean(), "empty": empty.mean()}
-    few = [
-        Trial(it.scores[:, n::25], it.plainness, None) for it in found["empty"] for n in range(25)
-    ]
-    empty = np.concatenate([~it.kept(calibration).any(axis=1) for it in few])
-    figures["empty, in a 25th of the photos"] = empty.mean()
-    for name in ("kept, en", "kept, de"):
-        (captions,) = found[name]
-        figures[name] = captions.kept(calibration)[captions.right].mean()
-    return {name: round(float(value), 3) for name, value in figures.items()}
+def among_generated(trials: dict[str, Trial], count: int) -> dict[str, Trial]:
+    vectors = np.load(generated_export(count) / "vectors.npy").astype(np.float32)
+    return {
+        f"{name} + {count:,}": trials[name].beside(embedded_texts(trials[name].texts) @ vectors.T)
+        for name in ("F1, objects", "F1, broad words", "empty, things in captioned")
+    }
 
 
-def fit(found: dict[str, list[Trial]]) -> Calibration:
-    """The one whose worst figure uses least of the errors that its target allows."""
-
-    def worst(calibration: Calibration) -> tuple[float, float]:
-        figures = measured(calibration, found)
-        used = max((1 - figures[name]) / (1 - target) for name, target in TARGETS.items())
-        return round(used, 1), -calibration.reach
-
-    grid = itertools.product(range(106, 115), (0, 0.02, 0.04, 0.06), (0, 0.02, 0.03))
-    # A class's name has a plainness of about 0.8, so `bar` is about the bar for one.
-    return min((Calibration(round(bar / 1000 - 0.8 * s, 3), s, r) for bar, s, r in grid), key=worst)
+def measured(name: str, trial: Trial, calibration: Calibration, softness: float = 1e-12) -> float:
+    kind = name.partition(",")[0]
+    if kind in ("mAP", "recall@1"):
+        return trial.mean_average_precision() if kind == "mAP" else trial.recall_at_one()
+    return trial.figure(kind, calibration, softness)
 
 
-def broad_words(calibration: Calibration) -> dict[str, float]:
-    """The share that is kept of the photos for which three of five captions use the word."""
-    photos, paths = embedded_photos(DATA / "captioned/photos")
-    words = ["dog", "beach", "snow", "bike", "water", "grass", "child", "man", "woman", "crowd"]
-    vectors = embedded_texts(words)
-    trial = Trial(vectors @ photos.T, vectors @ embedded_texts([PLAINEST])[0], None)
-    kept = zip(words, trial.kept(calibration), strict=True)
-    return {word: round(float(it[captioned_with(word, paths, 3)].mean()), 2) for word, it in kept}
+def fit(trials: dict[str, Trial], start: Calibration) -> Calibration:
+    """All but `luck`, which no real set is large enough to show."""
+    steps = np.array([0.005, 0.03, 0.01, 0.2, 0.005, 0.2, 0])
+
+    def moved(by: Any) -> Calibration:
+        return Calibration(*np.round(astuple(start) + steps * [*by, 0], 4).tolist())
+
+    def loss(by: Any) -> float:
+        shortfalls = (
+            weight * np.logaddexp(0, (goal - measured(name, trials[name], moved(by), 0.003)) / 0.03)
+            for name, (goal, weight) in GOALS.items()
+        )
+        return float(sum(shortfalls))
+
+    return moved(minimize(loss, np.zeros(6), method="Powell", options={"xtol": 0.03}).x)
 
 
 def main() -> None:
-    tuning, report = trials(0), trials(1)
-    (shipped,) = CALIBRATIONS.values()
-    print("fitted:", fit(tuning), "\nshipped:", shipped)
-    for name, found in (("tuning half", tuning), ("report half", report)):
-        counts = {figure: sum(len(it.scores) for it in some) for figure, some in found.items()}
-        print(f"{name}: {measured(shipped, found)} on {counts} queries")
-    print("broad words:", broad_words(shipped))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--generated", type=int, default=100_000, metavar="PHOTOS")
+    arguments, trials = parser.parse_args(), all_trials()
+    trials |= among_generated(trials, arguments.generated) if arguments.generated else {}
+    columns = []
+    for plain, calibration in ((False, BY_RELEVANCE[DEFAULT]), (True, BY_COSINE[DEFAULT])):
+        for half in (1, 0):
+            own = {
+                name: replace(trial, plain=plain).rows(trial.halves == half)
+                for name, trial in trials.items()
+            }
+            columns.append({name: measured(name, own[name], calibration) for name in own})
+        if arguments.fit:
+            print("fitted:", fit(own, calibration), "\nshipped:", calibration)
+    print(f"{'':46}queries  reported    tuning  plain: reported    tuning")
+    for name, trial in trials.items():
+        figures = "{:10.3f}{:10.3f}{:17.3f}{:10.3f}".format(*(column[name] for column in columns))
+        print(f"{name:46}{trial.halves.sum():7}{figures}")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from indexer.analysers.duplicates.analyser import DuplicatesAnalyser
 from indexer.analysers.facts import FactsAnalyser
 from indexer.analysers.moments import MomentsAnalyser
 from indexer.analysers.protocol import Analyser
+from indexer.analysers.regions import RegionsAnalyser
 from indexer.analysers.text.text_analyser import TextAnalyser
 
 ANALYSERS: list[Analyser[Any]] = [
@@ -13,4 +14,5 @@ ANALYSERS: list[Analyser[Any]] = [
     MomentsAnalyser(),
     DuplicatesAnalyser(),
     TextAnalyser(),
+    RegionsAnalyser(),
 ]

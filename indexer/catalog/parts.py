@@ -35,7 +35,7 @@ class Parts:
     texts: tuple[str, ...] = ()
 
     scales: NDArray[np.float32] | None = None
-    """For vectors that were read back, what makes each row of bytes a unit vector again."""
+    """For vectors that are bytes already, what makes each row of bytes a unit vector again."""
 
     def cosines(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
         assert self.vectors is not None
@@ -79,8 +79,8 @@ def forget_parts(db: Connection, photo_ids: Sequence[str]) -> None:
 
 
 def _packed(own: Parts) -> dict[str, Any]:
-    vectors = scales = None
-    if own.vectors is not None and len(own.vectors):
+    vectors, scales = own.vectors, own.scales
+    if own.vectors is not None and len(own.vectors) and scales is None:
         peaks = np.abs(own.vectors).max(axis=1, keepdims=True) + 1e-12
         vectors = np.rint(own.vectors * (127 / peaks)).astype(np.int8)
         scales = 1 / np.maximum(1, np.linalg.norm(vectors.astype(np.float32), axis=1))

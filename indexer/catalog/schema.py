@@ -259,6 +259,7 @@ jobs = Table(
     Column("error", Text),
     Column("crashes", Integer, nullable=False, server_default="0"),
     Column("outcomes", JSON, nullable=False, server_default="{}"),
+    Column("seconds_left", Integer),
     sqlite_autoincrement=True,
 )
 

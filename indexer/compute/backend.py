@@ -11,7 +11,7 @@ import numpy as np
 from indexer.catalog.database import chunks
 from indexer.catalog.parts import Parts
 from indexer.encoders.loading import load_encoder
-from indexer.encoders.protocol import Encoder, Vectors
+from indexer.encoders.protocol import Encoder, Regions, Vectors
 from indexer.encoders.sources import Source
 from indexer.library import Library
 from indexer.media.decoder_pool import Decoders
@@ -32,6 +32,7 @@ class Reading:
     vector: Vectors
     embedded: bool
     """Whether the model made the vector, and no other photo lent it."""
+    regions: Regions | None = None
     moments: Parts | None = None
     """Of a video: the times and vectors of its sampled frames."""
 
@@ -83,7 +84,8 @@ class LocalBackend:
             return self._read_frames(prepared)
         if (vector := reuse(prepared.look_id)) is not None:
             return Reading(prepared, vector, embedded=False)
-        return Reading(prepared, self._encoder.embed_pictures([prepared.pixels])[0], embedded=True)
+        (embedding,) = self._encoder.embed_with_regions([prepared.pixels])
+        return Reading(prepared, embedding.vector, embedded=True, regions=embedding.regions)
 
     def _read_frames(self, prepared: Prepared) -> Reading:
         """A video's own vector is that of the frame that is its thumbnail."""

@@ -28,6 +28,7 @@ class Job:
     lease: float | None
     done: int
     total: int
+    seconds_left: int | None
     failed: list[dict[str, str]]
     error: str | None
     crashes: int

@@ -109,7 +109,8 @@ def holding_lease(
         while not ended.wait(_HEARTBEAT):
             done = progress.done  # First, so that no step is counted before its failure is listed.
             failed = failures()
-            save(done=done, **({"failed": failed} if len(failed) != saved else {}))
+            news = {"failed": failed} if len(failed) != saved else {}
+            save(done=done, seconds_left=progress.seconds_left(), **news)
             saved = len(failed)
 
     heart = threading.Thread(target=beat, daemon=True)

@@ -1,5 +1,7 @@
 """A running job's counts and failures."""
 
+import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,6 +9,8 @@ from indexer.errors import LikenessError
 
 ProgressCallback = Callable[[int, int], None]
 """Gets the number of steps done, and the total."""
+
+_RATE_SAMPLES = 60
 
 
 class CancelledError(LikenessError):
@@ -31,6 +35,16 @@ class JobProgress:
         self.between_steps: Callable[[], None] | None = None
         """Lets more urgent jobs run."""
         self._on_progress = on_progress
+        self._recent: deque[tuple[float, int]] = deque(maxlen=_RATE_SAMPLES)
+
+    def seconds_left(self) -> int | None:
+        """At the rate of the steps since the earlier calls, once there have been some."""
+        now, done = time.monotonic(), self.done
+        self._recent.append((now, done))
+        then, done_then = self._recent[0]
+        if done <= done_then:
+            return None
+        return round(max(0, self.total - done) * (now - then) / (done - done_then))
 
     def expect(self, steps: int) -> None:
         self.total += steps

@@ -108,6 +108,7 @@ def _extend_jobs() -> None:
     """Uploads and batches had only a count and a list of failures. They get an outcome each."""
     op.add_column("jobs", sa.Column("crashes", sa.Integer(), nullable=False, server_default="0"))
     op.add_column("jobs", sa.Column("outcomes", sa.JSON(), nullable=False, server_default="{}"))
+    op.add_column("jobs", sa.Column("seconds_left", sa.Integer()))
     op.execute("UPDATE jobs SET kind = 'analysis' WHERE kind = 'grouping'")
     db = op.get_bind()
     for job in db.execute(sa.select(_JOBS).where(_JOBS.c.kind.in_(["upload", "items"]))).all():

@@ -19,7 +19,6 @@ from service.api.guard import is_loopback
 from service.api.stalled_clients import protocol_with_timeout
 from service.background.supervisor import Supervisor
 from service.console import say
-from service.search.cutoff import PLAINEST
 from service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -91,7 +90,7 @@ def _warm_up(library: Library) -> None:
         else:
             if not library.source().remote:
                 with suppress(LikenessError):  # A small encoder may know neither word.
-                    encoder.embed_texts([PLAINEST])
+                    encoder.embed_texts(["a photo"])
         index.result()
 
 

@@ -128,6 +128,10 @@ def status(as_json: JsonOption = False, directory: LibraryOption = None) -> None
         *([f"Left     {left:,} files, by a stopped scan"] if left else []),
         *(f"Pending  {name}: {count:,} photos" for name, count in found.pending.items() if count),
         *(f"Exclude  {pattern}" for pattern in found.excludes),
-        *(f"Job      {job.kind}, {job.state}, {job.done:,} of {job.total:,}" for job in found.jobs),
+        *(
+            f"Job      {job.kind}, {job.state}, {job.done:,} of {job.total:,}"
+            + (f", about {job.seconds_left // 60 + 1:,} min left" if job.seconds_left else "")
+            for job in found.jobs
+        ),
     ]
     print(found.model_dump_json() if as_json else plain("\n".join(lines)))

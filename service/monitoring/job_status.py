@@ -41,6 +41,7 @@ class JobStatus(BaseModel):
     state: JobState
     done: int
     total: int = Field(description="Of a scan, the files that are new or changed.")
+    seconds_left: int | None = Field(description="An estimate, while it runs.")
     failed: list[Failure] = Field(description="Single files. They do not fail the job.")
     error: str | None = Field(description="Why the job as a whole failed.")
     files: list[UploadedFile] = Field(description="Of an upload, in the order sent.")
@@ -50,6 +51,7 @@ class JobStatus(BaseModel):
     def of(cls, job: Job) -> "JobStatus":
         files, items = job.request.get("files", []), job.request.get("items", [])
         shown: dict[str, Any] = {
+            "seconds_left": job.seconds_left if job.state == "running" else None,
             "files": [_uploaded_file(job, file) for file in files],
             "items": [_item_outcome(job, item) for item in items],
         }

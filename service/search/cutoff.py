@@ -1,70 +1,110 @@
-"""Where a sentence's matches end. `python -m benchmarks.matching` fits and tests the numbers."""
+"""Where a sentence's matches end. `python -m benchmarks.matching` fits and tests the numbers.
 
-from collections.abc import Callable
+Two things are decided, both from the top of the ranking within the caller's scope: whether the
+thing is there at all, and if it is, how far below the best photo a match may score.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from itertools import islice
+from math import log10
 
-import numpy as np
+from cachetools import LRUCache, cached
+from sqlalchemy import Connection
 
+from indexer.catalog.database import state_of
+from indexer.catalog.selection import Selection
 from indexer.encoders.sources import DEFAULT
 from indexer.library import Library
-from service.search.query_vectors import Query
-from service.search.refinement import Refiner
+from service.search.refinement import SHORTLIST, region_weight
 
-PLAINEST = "a photo"
-
-# Among fewer photos, the best wrong one scores less, so the best one needs less to be believed.
-_CALIBRATED_ON = 500
-_A_TENTH_AS_MANY = 0.015
+# The scores here are those of a scope with the usual number of photos.
+_FEWEST, _USUAL, _MOST = 10, 500, 100_000
+# The runner-up is the photo at this share of the ranking, in a scope of up to the usual size.
+_RUNNER_UP_SHARE = 0.04
+_USUAL_BEST, _LOWEST_BEST, _HIGHEST_BEST = 0.12, 0.095, 0.15
+# With the end of the shortlist this near to the best photo, the top of a ranking is a crowd.
+_CROWDED, _UNCROWDED = 0.04, 0.06
 
 
 @dataclass(frozen=True)
 class Calibration:
-    base: float
+    presence: float
+    """The score at the top of the ranking from which the thing is believed to be there."""
+    for_short_text: float
+    """Times a text's region weight, this is added: one word fits wrong photos more easily."""
+    for_fewer: float
+    """Taken off for each tenfold fewer photos, among which the best wrong one scores less."""
+    runner_up_share: float
+    """A broad word scores low even where it is right, but on many photos alike."""
+    usual_bar: float
+    """The least score of a match, where the best photo has the usual score."""
     slope: float
-    """A plain query scores higher with everything, so the bar rises with its cosine to PLAINEST."""
-    reach: float
-    """A broad word scores low even where it is right. So once one photo clears the bar, those this
-    close to the best one match too."""
+    """How the bar follows the best score."""
+    luck: float = 0
+    """What the top of a crowded ranking gains by chance, from each tenfold more photos."""
 
-    def bar(self, plainness: Any) -> Any:
-        return self.base + self.slope * plainness
+    def margin_and_bar(
+        self, leading: Sequence[float], weight: float, count: Callable[[int], int]
+    ) -> tuple[float, float]:
+        """How clearly the thing is there, which is negative if it is not, and the least score of
+        a match. `leading` are the best scores in order, and `count` counts photos up to a limit."""
+        photos = count(_USUAL)
+        best, runner_up = leading[0], leading[: max(1, round(_RUNNER_UP_SHARE * photos))][-1]
+        crowding = _clip((_UNCROWDED - best + leading[-1]) / (_UNCROWDED - _CROWDED), 0, 1)
+        luck = self.luck * crowding if photos == _USUAL else 0
+        luck = luck and luck * log10(count(_MOST) / _USUAL)
+        fewer = log10(_USUAL / max(photos, _FEWEST))
+        needed = self.presence + self.for_short_text * weight - self.for_fewer * fewer + luck
+        above_usual = _clip(best - luck, _LOWEST_BEST, _HIGHEST_BEST) - _USUAL_BEST
+        return (
+            best + self.runner_up_share * (runner_up - best) - needed,
+            min(best, self.usual_bar + self.slope * above_usual),
+        )
 
-    def least(self, plainness: Any, best: Any, photos: int) -> Any:
-        """The lowest score that is a match. Takes numbers or arrays."""
-        bar = self.bar(plainness)
-        fewer = np.clip(np.log10(_CALIBRATED_ON / max(1, photos)), 0, 1.2)
-        lowered = np.clip(best - self.reach, bar - self.reach, bar)
-        return np.where(best >= bar - _A_TENTH_AS_MANY * fewer, lowered, bar)
+    def threshold(
+        self, leading: Sequence[float], weight: float, count: Callable[[int], int]
+    ) -> float:
+        """The least score of a match. Where there is none, it is what the best photo would need."""
+        margin, bar = self.margin_and_bar(leading, weight, count)
+        return bar if margin >= 0 else leading[0] - margin
 
 
-CALIBRATIONS = {DEFAULT: Calibration(base=0.096, slope=0.02, reach=0.03)}
-
-
-def judge_for(
-    library: Library, query: Query, best: Callable[[], float], photos: int
-) -> Callable[[float], bool] | None:
-    """None unless the query is one sentence, and the encoder has been calibrated."""
-    if not query.sentence_by or (calibration := CALIBRATIONS.get(library.source())) is None:
-        return None
-    (plainest,) = query.sentence_by.embed_texts([PLAINEST])
-    plainness, best = float(plainest @ query.vector), cache(best)
-    bar = calibration.bar(plainness)
-
-    def is_match(score: float) -> bool:
-        if not bar - calibration.reach <= score < bar:  # Finding the best takes a second ranking.
-            return bool(score >= bar)
-        return bool(score >= calibration.least(plainness, best(), photos))
-
-    return is_match
+BY_RELEVANCE = {DEFAULT: Calibration(0.0874, 0.0185, 0.0247, 0.17, 0.0815, 1.06, luck=0.005)}
+BY_COSINE = {DEFAULT: Calibration(0.085, 0.0285, 0.0166, 0.19, 0.078, 1.05)}
 
 
 def match_threshold(
-    library: Library, refiner: Refiner, best: float, photos: Callable[[], int]
+    library: Library,
+    db: Connection,
+    scope: Selection,
+    text: str,
+    scores: Iterable[float],
+    plain: bool = False,
 ) -> float | None:
-    """The least relevance of a match. None unless the encoder has been calibrated."""
-    if (calibration := CALIBRATIONS.get(library.source())) is None:
+    """The least relevance of a match, or with `plain` the least cosine. None unless the encoder
+    has been calibrated. `scores` ranks the caller's whole scope, so that no filter moves the bar.
+    """
+    calibration = (BY_COSINE if plain else BY_RELEVANCE).get(library.source())
+    if calibration is None:
         return None
-    (plainest,) = refiner.encoder.embed_texts([PLAINEST])
-    return float(calibration.least(float(plainest @ refiner.vector), best, photos()))
+    depth = SHORTLIST if calibration.luck else round(_RUNNER_UP_SHARE * _USUAL)
+    leading, version = list(islice(scores, depth)), (library.directory, state_of(db).revision)
+    return calibration.threshold(
+        leading or [-1.0], region_weight(text), lambda limit: _count(version, scope, limit)
+    )
+
+
+@cached(
+    LRUCache(256),
+    key=lambda version, scope, limit: (version, scope.wanted, limit),
+    lock=threading.Lock(),
+)
+def _count(version: object, scope: Selection, limit: int) -> int:
+    """Counted once for each version of the catalog: a large scope takes longer than a search."""
+    return scope.count(at_most=limit)
+
+
+def _clip(value: float, least: float, most: float) -> float:
+    return min(most, max(least, value))

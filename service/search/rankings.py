@@ -1,6 +1,6 @@
 """A query's whole ranking, which the API, the command line and evaluations all read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 
@@ -9,13 +9,11 @@ from sqlalchemy import Connection
 from indexer.catalog.selection import Selection
 from indexer.errors import LikenessError
 from indexer.library import Library
-from service.search.cutoff import judge_for
+from service.search.cutoff import match_threshold
 from service.search.fusion import Ranked
 from service.search.query_vectors import Query
 from service.search.staged import StagedSearch
 from service.search.understanding.interpretation import Interpretation
-
-_MOST_COUNTED = 1000
 
 
 @dataclass(frozen=True)
@@ -61,19 +59,18 @@ def _by_cosine(
     if min_score is not None:
         hits = takewhile(lambda hit: hit.score >= min_score, hits)
 
-    def best() -> float:
-        """Among all photos in the scope, so that a filter moves no bar."""
-        return next((hit.score for hit in scan.ranked(scope)), -1)
-
-    is_match: Callable[[float], bool] | None = None
+    least = None
     if query.sentence_by:
-        is_match = judge_for(library, query, best, scope.count(at_most=_MOST_COUNTED))
+        scores = (hit.score for hit in scan.ranked(scope))
+        least = match_threshold(library, db, scope, query.text, scores, plain=True)
     photos = (
-        Ranked(hit.photo_id, hit.score, hit.score, match=is_match and is_match(hit.score))
+        Ranked(
+            hit.photo_id, hit.score, hit.score, match=None if least is None else hit.score >= least
+        )
         for hit in hits
         if hit.photo_id not in query.without
     )
-    return photos, is_match is not None
+    return photos, least is not None
 
 
 def _notice(meaning: Interpretation, best: Ranked) -> str | None:

@@ -32,7 +32,6 @@ from service.search.video_results import with_handicaps
 _EASED_FOR_BEST = 0.01
 _EASED_BY_FACTS = 0.03
 _REORDERED_BY_WORDS = 48
-_MOST_COUNTED = 1000
 
 _Halves = tuple[Iterator[Ranked], Iterator[Ranked]]
 """Those that match, and the others. Read the first to its end before the second."""
@@ -116,10 +115,8 @@ class StagedSearch:
     def _threshold(self) -> float | None:
         """From the whole scope, so that neither a filter nor a fact moves it."""
         scope = self._selection.whole_scope
-        best = next((photo.relevance for photo in self._by_picture(scope, None)), -1)
-        return match_threshold(
-            self._library, self._refiner, best, lambda: scope.count(at_most=_MOST_COUNTED)
-        )
+        ranking = (photo.relevance for photo in self._by_picture(scope, None))
+        return match_threshold(self._library, self._db, scope, self._query.text, ranking)
 
     def _halves(self, selection: Selection, least: float) -> _Halves:
         """A photo matches by its picture, or by having all of the words in writing or in view."""

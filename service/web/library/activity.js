@@ -7,10 +7,16 @@ import { onStatus, unindexedFiles } from "../status.js";
 
 const WORK = { scan: "Indexing", upload: "Indexing uploads", items: "Indexing items", analysis: "Analysing photos" };
 
-export function describeJob({ kind, state, done, total }) {
+function timeLeft(seconds) {
+  if (!seconds || seconds < 60) return "";
+  const minutes = Math.round(seconds / 60);
+  return `, about ${minutes < 90 ? count(minutes, "minute") : count(Math.round(minutes / 60), "hour")} left`;
+}
+
+export function describeJob({ kind, state, done, total, seconds_left: seconds }) {
   const work = WORK[kind] ?? "Working";
   if (state === "queued") return `${work}: waiting`;
-  return total ? `${work}: ${done.toLocaleString()} of ${total.toLocaleString()}` : `${work}…`;
+  return total ? `${work}: ${done.toLocaleString()} of ${total.toLocaleString()}${timeLeft(seconds)}` : `${work}…`;
 }
 
 /** Sentences about the work that is left and that no job is doing. */

@@ -1,0 +1,54 @@
+"""The real photo sets with their regions, scored as a search scores them."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.places import DATA
+from benchmarks.sets import embedded_texts, library_of
+from indexer.analysers.regions import RegionsAnalyser
+from indexer.catalog.database import state_of
+from indexer.catalog.files import all_photo_paths
+from indexer.catalog.parts import Parts, parts_of
+from indexer.catalog.vectors import vectors_of
+from indexer.encoders.protocol import Vectors
+from indexer.library import Library
+from service.search.refinement import SHORTLIST, region_scores, region_weight, typical_region_score
+from service.settings import Settings
+
+
+@dataclass(frozen=True)
+class PhotoSet:
+    paths: list[Path]
+    vectors: Vectors
+    regions: list[Parts]
+
+    def scores(self, texts: list[str]) -> tuple[Any, Any]:
+        """A row for each text: the photos' cosines, and their regions' scores."""
+        queries = embedded_texts(texts)
+        by_regions = [region_scores(self.regions, query)[0] for query in queries]
+        return queries @ self.vectors.T, np.stack(by_regions)
+
+
+@cache
+def photo_set(name: str) -> PhotoSet:
+    with (
+        Library(library_of(DATA / name), Settings().cache) as library,
+        library.catalog.read() as db,
+    ):
+        space, ids = str(state_of(db).space), dict(sorted(all_photo_paths(db).items()))
+        regions = parts_of(db, RegionsAnalyser.name, space, list(ids.values()))
+        vectors = vectors_of(db, space, list(ids.values())).astype(np.float32)
+    return PhotoSet(list(map(Path, ids)), vectors, [regions[photo] for photo in ids.values()])
+
+
+def relevances(texts: list[str], cosines: Any, by_regions: Any, shortlist: int = SHORTLIST) -> Any:
+    """What `Refiner.ranked` gives, for whole tables at once."""
+    weights = np.array([[region_weight(text)] for text in texts])
+    refined = (-cosines).argsort(axis=1).argsort(axis=1) < shortlist
+    return cosines + weights * (
+        np.where(refined, by_regions, typical_region_score(cosines)) - cosines
+    )

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from indexer.encoders.sources import DEFAULT
+from service.search.cutoff import BY_RELEVANCE
+from service.search.refinement import SHORTLIST
+from service.search.requests import TextSearch
+from service.search.searches import search_by_text
+from tests.support.running import index
+from tests.support.samples import DATA
+
+
+def matched(scores):
+    leading = sorted(scores, reverse=True)[:SHORTLIST]
+    least = BY_RELEVANCE[DEFAULT].threshold(leading, 0.6, lambda limit: min(limit, len(scores)))
+    return scores >= least
+
+
+@pytest.mark.parametrize("photos", [100, 1000, 100_000])
+def test_the_same_share_of_photos_matches_in_a_library_of_any_size(photos):
+    """With scores spread as those of real photos are."""
+    source = np.random.default_rng(0)
+    wrong = source.normal(0.035, 0.0145, photos)
+    right = source.normal(0.105, 0.008, photos // 10)
+    kept = matched(np.concatenate([right, wrong]))
+    assert kept[: len(right)].mean() > 0.85
+    assert kept[: len(right)].sum() > 0.95 * kept.sum()
+    assert not matched(wrong).any()
+
+
+def test_unrelated_photos_do_not_hide_the_few_that_match():
+    few = np.array([0.115, 0.105, 0.095, *np.linspace(0.07, 0.02, 600)])
+    assert matched(few).sum() == matched(np.append(few, np.zeros(100_000))).sum() == 3
+
+
+@pytest.mark.data
+def test_broad_words_match_in_everyday_scenes_and_absent_things_do_not(library, folder):
+    for file in sorted((DATA / "objects/photos").iterdir())[:60]:
+        (folder / file.name).write_bytes(file.read_bytes())
+    index(library, folder)
+    words = ["food", "people", "an animal", "submarine", "a violin"]
+    found = [search_by_text(library, TextSearch(q=q, only_matches=True)).results for q in words]
+    assert list(map(bool, found)) == [True, True, True, False, False]
