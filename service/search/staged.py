@@ -27,10 +27,9 @@ from service.search.text_ranking import TextRanking
 from service.search.understanding.interpretation import Group, Interpretation
 from service.search.video_results import with_handicaps
 
-# Among the few photos that fit the facts, fewer wrong ones score high by chance. So if the best
-# of them nearly matches, it and those well below it do. Tuned by benchmarks/understanding.py.
-_EASED_FOR_BEST = 0.01
-_EASED_BY_FACTS = 0.03
+# Among the few photos that fit the facts, fewer wrong ones score high by chance. So once the best
+# of them matches, the others need this much less. Tuned by benchmarks/understanding.py.
+_EASED_BY_FACTS = 0.015
 _REORDERED_BY_WORDS = 48
 
 _Halves = tuple[Iterator[Ranked], Iterator[Ranked]]
@@ -106,10 +105,11 @@ class StagedSearch:
         kinds = {guess.kind for guess in meaning.guesses if not guess.negated}
         if not meaning.has_words or kinds & {"code", "phrase"}:
             return -inf
-        if self.fitting is self._selection and not self._query.excluded:
-            return self._least()
+        least = self._least()
+        if self.fitting is self._selection:
+            return least
         best = next((photo.relevance for photo in self._by_picture(self.fitting, None)), -1)
-        return self._least() - (_EASED_BY_FACTS if best >= self._least() - _EASED_FOR_BEST else 0)
+        return least - _EASED_BY_FACTS if best >= least else least
 
     @cached_property
     def _threshold(self) -> float | None:
