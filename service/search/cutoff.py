@@ -71,7 +71,7 @@ class Calibration:
         return bar if margin >= 0 else leading[0] - margin
 
 
-BY_RELEVANCE = {DEFAULT: Calibration(0.0874, 0.0185, 0.0247, 0.17, 0.0815, 1.06, luck=0.005)}
+BY_RELEVANCE = {DEFAULT: Calibration(0.0874, 0.0185, 0.0247, 0.17, 0.0846, 0.87, luck=0.005)}
 BY_COSINE = {DEFAULT: Calibration(0.085, 0.0285, 0.0166, 0.19, 0.078, 1.05)}
 
 
