@@ -10,11 +10,12 @@ import numpy as np
 from benchmarks.places import DATA
 from benchmarks.sets import embedded_texts, library_of
 from indexer.analysers.regions import RegionsAnalyser
-from indexer.catalog.database import state_of
+from indexer.catalog.database import chunks, state_of
 from indexer.catalog.files import all_photo_paths
-from indexer.catalog.parts import Parts, parts_of
+from indexer.catalog.parts import Parts, parts_of, store_parts
 from indexer.catalog.vectors import vectors_of
-from indexer.encoders.protocol import Vectors
+from indexer.encoders.protocol import Vectors, unit
+from indexer.index.region_codes import encode
 from indexer.library import Library
 from service.search.refinement import SHORTLIST, region_scores, region_weight, typical_region_score
 from service.settings import Settings
@@ -43,6 +44,18 @@ def photo_set(name: str) -> PhotoSet:
         regions = parts_of(db, RegionsAnalyser.name, space, list(ids.values()))
         vectors = vectors_of(db, space, list(ids.values())).astype(np.float32)
     return PhotoSet(list(map(Path, ids)), vectors, [regions[photo] for photo in ids.values()])
+
+
+def add_random_regions(directory: Path) -> None:
+    """Regions near each photo's own vector, so that a search costs what a real one does."""
+    noise = 0.02 * np.random.default_rng(0).standard_normal((30, 768), np.float32)
+    boxes = np.full((len(noise), 4), 0.25)
+    with Library(directory, Settings().cache) as library, library.catalog.write(bulk=True) as db:
+        space = str(state_of(db).space)
+        for ids in chunks(list(all_photo_paths(db).values())):
+            codes = (encode(unit(vector + noise)) for vector in vectors_of(db, space, ids))
+            regions = (Parts(boxes=boxes, vectors=c.view(np.int8), scales=s) for c, s in codes)
+            store_parts(db, RegionsAnalyser.name, space, dict(zip(ids, regions, strict=True)))
 
 
 def relevances(texts: list[str], cosines: Any, by_regions: Any, shortlist: int = SHORTLIST) -> Any:

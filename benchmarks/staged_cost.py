@@ -7,6 +7,7 @@ from itertools import product
 
 from benchmarks.generating import generated_export
 from benchmarks.places import LIKENESS, WORK
+from benchmarks.region_sets import add_random_regions
 from benchmarks.sets import captions
 from benchmarks.timing import milliseconds, seconds
 from tests.support.running import serving, wait_until_idle
@@ -35,6 +36,7 @@ def measure(count: int) -> None:
     directory = WORK / f"library-{count}"
     if not directory.exists():
         seconds(LIKENESS, "import", generated_export(count), "--library", directory)
+        add_random_regions(directory)
     things = [" ".join(pair) for pair in product(_ADJECTIVES, _NOUNS)][::-7][:_ROUNDS]
     with serving(directory) as client:
         wait_until_idle(client)
