@@ -11,9 +11,12 @@ run: $(INSTALLED)
 
 install: $(INSTALLED)
 
+# Most tests wait for a server or a command, so several at once keep even two cores busy.
+PARALLEL ?= --numprocesses 3 --dist loadfile
+
 # Training's tests import torch, which must not share a process with FAISS.
 test: .venv/installed-test
-	$(BIN)/pytest $(TESTS) --ignore tests/indexer/training
+	$(BIN)/pytest $(TESTS) $(PARALLEL) --ignore tests/indexer/training
 	$(BIN)/pytest $(TESTS) tests/indexer/training
 
 lint: .venv/installed-test .venv/installed-lint

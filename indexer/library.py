@@ -210,10 +210,6 @@ class Library:
         while self.compress_next_segment():
             pass
 
-    def keeps(self, path: str) -> bool:
-        """Whether a file is the library's own: an upload, or an item's picture."""
-        return self.store.owns(path)
-
     def photo(self, photo_id: str) -> Photo:
         with self.catalog.read() as db:
             photo = photos_by_id(db, [photo_id]).get(photo_id)

@@ -220,7 +220,7 @@ class Pipeline:
             return None
         prepared = self._backend.prepare(file.path)
         if prepared.frames and not has_facts:  # A video that had gone has lost its moments.
-            return self._backend.read(file.path, {}.get, prepared)
+            return self._backend.read(file.path, lambda _: None, prepared)
         return Reading(prepared, vector, embedded=False)
 
     def _vector_of_look_alike(self, look_id: str) -> Vectors | None:

@@ -26,6 +26,7 @@ class OpenJob(BaseModel):
     state: JobState
     done: int
     total: int
+    seconds_left: int | None = Field(description="An estimate, while it runs.")
 
 
 class Status(BaseModel):

@@ -15,15 +15,15 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from indexer.catalog.database import chunks
-from indexer.catalog.downloads import (
+from indexer.catalog.files import files_at
+from indexer.catalog.items import items_by_key
+from indexer.catalog.photos import Item
+from indexer.catalog.remote_files import (
     Download,
     downloads_of,
     forget_other_downloads,
     store_downloads,
 )
-from indexer.catalog.files import files_at
-from indexer.catalog.items import items_by_key
-from indexer.catalog.photos import Item
 from indexer.ingest.items.manifests import Manifest, RemoteRow
 from indexer.ingest.items.writes import ItemWriter, staged_file
 from indexer.ingest.pipeline import IncomingFile, Outcome, ingest

@@ -42,7 +42,7 @@ class PreparedDownloads:
     """Lists of photos by a short key, since a browser saves a stream to disk only from a GET."""
 
     def __init__(self) -> None:
-        self._lists = TTLCache[str, list[str]](maxsize=100, ttl=3600)
+        self._lists: TTLCache[str, list[str]] = TTLCache(maxsize=100, ttl=3600)
         self._lock = threading.Lock()
 
     def add(self, photo_ids: list[str]) -> str:
