@@ -139,8 +139,8 @@ def _export(source: Source, cache: Path) -> dict[str, Any]:
         except (OSError, MemoryError, ChildDiedError) as error:
             reason = str(error) or "it ran out of memory, or was killed"
             raise UnavailableError(
-                f"Could not write the tuned model to {directory} ({reason}). It needs 1 GB of free "
-                "disk and, once, 1.5 GB of memory."
+                f"Could not write the tuned model to {directory} ({reason}). The default one needs "
+                "1 GB of free disk and, once, 1.5 GB of memory."
             ) from None
     if formats := manifest.get("formats"):
         log.info(

@@ -16,6 +16,7 @@ GEMINI = "gemini:"
 TRAINED = "likeness.json"
 TRAINED_FORMAT = 1
 
+_ALIASES = {"fast": "google/siglip2-base-patch32-256", "best": "google/siglip2-large-patch16-256"}
 _MARKERS = (TRAINED, "modules.json", "config.json")
 _NOT_THE_MODEL = ("report.html", "metrics.json", "checkpoint.safetensors", ".*")
 
@@ -70,6 +71,7 @@ def resolve(name: str, dimensions: int | None = None) -> Source:
     elif name.startswith(("/", ".", "~")) or path.exists():
         raise LikenessError(f"{name} is not a directory. Name a model's directory.")
     else:
+        name = _ALIASES.get(name, name)
         source = Source(name, fetch(name, None).name)
     return replace(source, dimensions=dimensions)
 
