@@ -12,7 +12,7 @@ from service.search.fusion import Ranked
 from service.search.query_vectors import Query, refiner_for
 
 # Tuned by benchmarks/understanding.py, on the default encoder.
-_WEIGHT = 0.15
+_WEIGHT = 0.5
 _SHOWN_FROM = 0.075
 _RUN = 96  # Photos that are weighed against each other.
 
