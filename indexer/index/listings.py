@@ -14,6 +14,8 @@ from indexer.catalog.selection import Selection
 from indexer.index.segments import Keys
 
 _CACHED_FILTERS = 32
+# A search with facts reads a shortlist of 200, not a page, so testing down the ranking costs more.
+_MORE_FOR_A_SHORTLIST = 2.5
 
 
 class Listings:
@@ -31,9 +33,16 @@ class Listings:
         with self._lock:
             return self._by_filter.get((state.revision, selection.wanted))
 
+    def is_worth_listing(self, db: Connection, state: State, selection: Selection) -> bool:
+        """Otherwise it is quicker to test photos down the ranking."""
+        if not (selection.wanted.required and self._index_suffices(state, selection)):
+            return selection.narrowest is not None
+        limit = int(_MORE_FOR_A_SHORTLIST * selection.few)
+        some = selection.clauses[0].source.limit(limit).subquery()
+        return (db.scalar(select(func.count()).select_from(some)) or 0) < limit
+
     def listed(self, db: Connection, state: State, selection: Selection) -> Keys:
-        index_is_close = len(selection.clauses) == 1 and not selection.wanted.refused
-        if index_is_close and state.space == self._space:
+        if self._index_suffices(state, selection):
             keys = np.unique(self._from_index(db, selection.clauses[0]))
         else:
             keys = np.unique(np.array(selection.keys(self._space), np.int64))
@@ -41,6 +50,11 @@ class Listings:
             with self._lock:
                 self._by_filter[state.revision, selection.wanted] = keys
         return keys
+
+    def _index_suffices(self, state: State, selection: Selection) -> bool:
+        """Whether one clause's index gives hardly more entries than pass."""
+        alone = len(selection.clauses) == 1 and not selection.wanted.refused
+        return alone and state.space == self._space
 
     def _from_index(self, db: Connection, clause: Clause) -> Keys:
         """Reading the entries costs ten times as much as reading their ids from the index."""

@@ -58,7 +58,7 @@ class QueryScan:
         """Best first, with ties in order of id. The less is read, the less is worked out."""
         given: set[int] = set()
         keys = self._listings.cached(self._state, selection)
-        if keys is None and selection.narrowest:
+        if keys is None and self._listings.is_worth_listing(self._db, self._state, selection):
             keys = self._listings.listed(self._db, self._state, selection)
         if keys is None:
             tested = 0
