@@ -68,7 +68,8 @@ def export_library(library: Library, directory: Path, with_pictures: bool = True
                 matrix[rows[0] : rows[-1] + 1] = vectors_of(db, space, some)
                 for photo in map(photos_by_id(db, some).__getitem__, some):
                     known = vars(photo.facts) | vars(photo.resolved)
-                    facts = (as_cell(known[name] or None) for name in _FACTS)
+                    known |= {side: known[side] or None for side in ("width", "height")}
+                    facts = (as_cell(known[name]) for name in _FACTS)
                     table.writerow([photo.id, printable(photo.paths[0]), *facts])
         items = export_items(library, db, space, directory, with_pictures)
     matrix.flush()

@@ -16,6 +16,7 @@ from indexer.analysers.registry import ANALYSERS
 from indexer.catalog.analysis_queue import enqueue
 from indexer.catalog.files import FileRecord, Known, files_at, photos_at, store_files
 from indexer.catalog.hidden import set_hidden
+from indexer.catalog.items import items_by_key
 from indexer.catalog.pending_items import pending_writes_to
 from indexer.catalog.photos import Item, store_photos, with_facts
 from indexer.catalog.pixel_ids import stored_format
@@ -173,6 +174,8 @@ def _file_for(
     copies: Mapping[str, StagedFile],
 ) -> FileRecord:
     """The library's own copy of the picture, or an offline file if the export has none."""
+    if (item.thumbnail_only or not item.picture) and (kept := _kept_picture(library, db, item)):
+        return kept  # The export has no better one, and replacing it would delete it.
     if item.id and item.picture:
         path = library.store.item_path(item.id, stored_format(db, item.id))
         path = library.store.thumbnail_path(item.id) if item.thumbnail_only else path
@@ -183,6 +186,17 @@ def _file_for(
     if item.id and photos_at(db, [absent]).get(absent, item.id) != item.id:
         absent = f"{absent} ({item.id[:8]})"
     return FileRecord(absent, _NOT_SEEN, item.id, online=False)
+
+
+def _kept_picture(library: Library, db: Connection, item: ExportedItem) -> FileRecord | None:
+    """The library's own file for this key, if it holds the same photo."""
+    stored = items_by_key(db, [item.key]).get(item.key)
+    if stored is None or not library.store.owns(stored.path) or not os.path.isfile(stored.path):
+        return None
+    known = files_at(db, [stored.path]).get(stored.path)
+    if known is None or known.photo_id != item.id:
+        return None
+    return FileRecord(known.path, known.stamp, item.id)
 
 
 def _holds(known: Known | None, record: FileRecord) -> bool:

@@ -100,3 +100,10 @@ def test_a_damaged_export_is_refused_before_anything_is_stored(shop, target, tmp
     with target.catalog.read() as db:
         assert count_items(db) == 0
     assert answer(target.directory, "status")["photos"] == 0
+
+
+def test_an_export_without_pictures_deletes_none_that_the_library_has(shop, tmp_path):
+    before = contents(shop)
+    export_library(shop, tmp_path / "export", with_pictures=False)
+    import_library(shop, tmp_path / "export", None, JobProgress())
+    assert contents(shop) == before
