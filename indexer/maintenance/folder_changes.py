@@ -16,7 +16,7 @@ def remove_folder(library: Library, folder: Path) -> int:
     """Returns how many files left the library. Their vectors stay until they are pruned."""
     path, others = _known(library, folder)
     with library.catalog.write() as db:
-        count = forget_under(db, path, spared=others)
+        count = forget_under(db, path, spared=[*others, *_own_directories(library, path)])
     remove_orphans(library)
     return count
 
@@ -28,8 +28,14 @@ def move_folder(library: Library, old: Path, new: Path) -> str:
     if Path(target).is_relative_to(path) or Path(path).is_relative_to(target):
         raise LikenessError("One of those folders is inside the other. Just run `likeness index`.")
     with library.catalog.write() as db:
-        repoint(db, path, target)
+        repoint(db, path, target, spared=_own_directories(library, path))
     return target
+
+
+def _own_directories(library: Library, folder: str) -> list[str]:
+    """A library may lie inside a folder, and its uploads and items stay with it."""
+    own = (library.store.uploads, library.store.items)
+    return [str(directory) for directory in own if directory.is_relative_to(folder)]
 
 
 def _known(library: Library, folder: Path) -> tuple[str, list[str]]:

@@ -2,9 +2,15 @@ import json
 import shutil
 
 from PIL import Image
+from sqlalchemy import insert, select
 
+from indexer.catalog.schema import tokens
+from indexer.ingest.items.writes import put_item
+from indexer.ingest.uploads import accept_uploads
 from indexer.ingest.watched_folders import set_excludes
+from indexer.jobs.handlers import run_background_jobs
 from indexer.maintenance import photo_deletion
+from indexer.maintenance.folder_changes import move_folder, remove_folder
 from indexer.system.fingerprints import photo_id_of
 from service.monitoring.library_status import status_of
 from tests.support.running import answer, index, refusal
@@ -66,6 +72,35 @@ def test_a_folder_is_relocated_forgotten_and_pruned(quick, folder, tmp_path):
     assert answer(quick.directory, "prune") == {"pruned": 0}
     assert answer(quick.directory, "prune", "--days", 0) == {"pruned": 1}
     assert index(quick, moved).embedded == 1
+
+
+def test_a_library_inside_a_folder_keeps_its_own_files_when_that_moves_or_goes(quick, tmp_path):
+    home, moved = quick.directory.parent, tmp_path.with_name(f"{tmp_path.name} moved")
+    with save("coffee", home / "gallery/a.jpg").open("rb") as stream:
+        put_item(quick, "key", ("a.jpg", stream), {})
+        accept_uploads(quick, [("a.jpg", stream)])
+    run_background_jobs(quick)
+    index(quick, home)
+    photo_id = photo_id_of(str(home / "gallery/a.jpg"))
+    own = set(quick.photo(photo_id).paths) - {str(home / "gallery/a.jpg")}
+    moved.mkdir()
+    move_folder(quick, home, moved)
+    assert set(quick.photo(photo_id).paths) == {*own, str(moved / "gallery/a.jpg")}
+    index(quick, home)
+    for folder in (home, moved):
+        remove_folder(quick, folder)
+    assert (set(quick.photo(photo_id).paths), len(own)) == (own, 2)
+
+
+def test_a_token_follows_its_folder(quick, folder, tmp_path):
+    save("coffee", folder / "gallery/a.jpg")
+    index(quick, folder)
+    token = {"id": "a", "digest": "", "name": "", "access": "search", "conditions": []}
+    with quick.catalog.write() as db:
+        db.execute(insert(tokens).values(**token, folder=str(folder / "gallery"), created_at=0))
+    move_folder(quick, folder, folder.rename(tmp_path / "moved"))
+    with quick.catalog.read() as db:
+        assert db.scalar(select(tokens.c.folder)) == str(tmp_path / "moved/gallery")
 
 
 def test_patterns_exclude_until_taken_back_and_a_named_folder_is_still_read(quick, folder):
