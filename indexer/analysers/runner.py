@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -116,7 +116,7 @@ def _run_batch(
     subjects = [Subject(library, photos[each], backend) for each in ids if each in photos]
     results, deferred = {}, [photo_id for photo_id in ids if photo_id not in photos]
     try:
-        for photo_id, result_of in analyser.analyse_batch(subjects, threads).items():
+        for photo_id, result_of in _start(analyser, subjects, threads).items():
             try:
                 results[photo_id] = result_of()
             except (NotFoundError, ConsentMissingError, OSError):
@@ -158,6 +158,18 @@ def _run_batch(
         log.warning("The %s of photo %s could not be worked out: %s", name, photo_id, reason)
     progress.advance(len(results) + len(deferred) + len(failures))
     return len(changed)
+
+
+def _start(
+    analyser: Analyser[Any], subjects: Sequence[Subject], threads: Executor
+) -> Mapping[str, Callable[[], Any]]:
+    """An error of the whole batch is each photo's, or one photo could block the queue for ever."""
+    try:
+        return analyser.analyse_batch(subjects, threads)
+    except Exception as error:
+        failed = Future[Any]()
+        failed.set_exception(error)
+        return {subject.photo.id: failed.result for subject in subjects}
 
 
 def _lazy_backend(

@@ -8,7 +8,7 @@ from functools import cache, partial
 from importlib.metadata import version
 from typing import TypeVar
 
-from indexer.errors import DecoderFailedError, UndecodableError
+from indexer.errors import DecoderFailedError, LikenessError, UndecodableError
 from indexer.system.processes import ChildDiedError, ChildProcess, ChildTimeoutError
 
 if sys.platform == "linux":
@@ -88,3 +88,7 @@ def _with_memory_limit(function: Callable[..., T], *arguments: object) -> T:
                 raise MemoryError from None
             cause = cause.__context__
         raise
+    except (LikenessError, OSError, MemoryError):
+        raise
+    except Exception as error:  # A fault that one file brings out must not end the whole job.
+        raise DecoderFailedError(f"the decoder failed: {error!a}"[:300]) from None

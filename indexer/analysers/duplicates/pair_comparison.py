@@ -14,7 +14,7 @@ from indexer.analysers.duplicates.verdict import Difference, Verdict, judge
 from indexer.analysers.duplicates.video_comparison import footage_of, judge_videos
 from indexer.catalog.photos import Photo
 from indexer.encoders.protocol import Vectors
-from indexer.errors import NotFoundError, UndecodableError
+from indexer.errors import DecoderFailedError, NotFoundError, UndecodableError
 from indexer.index.vector_index import Hit
 from indexer.library import Library
 from indexer.media.embedded_facts import Facts
@@ -70,8 +70,8 @@ def verdict_of(library: Library, a: Subject, b: Subject) -> Verdict:
         side = side_to_decode(a.facts, b.facts)
         try:
             return library.decoders.run(confirm, a.file(), b.file(), side)
-        except (NotFoundError, OSError, UndecodableError):
-            return verdict  # It stays unconfirmed, so neither is redundant until both are back.
+        except (NotFoundError, OSError, UndecodableError, DecoderFailedError):
+            return verdict  # It stays unconfirmed, so neither is redundant until a later try.
     return verdict
 
 

@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,9 +10,16 @@ from indexer.analysers.protocol import PartsAnalyser
 from indexer.analysers.registry import ANALYSERS
 from indexer.analysers.runner import pending_counts, run_analysers
 from indexer.catalog.analysis_queue import given_up
-from indexer.catalog.duplicate_pairs import dismissed_pairs, linked_pairs, pair_of, set_dismissed
+from indexer.catalog.duplicate_pairs import (
+    dismissed_pairs,
+    linked_pairs,
+    pair_of,
+    set_dismissed,
+    verdict_on,
+)
 from indexer.catalog.parts import NO_SPACE, Parts, parts_of, store_parts
 from indexer.catalog.schema import parts, photos, vectors
+from indexer.errors import DecoderFailedError
 from indexer.jobs.progress import JobProgress
 from indexer.system.fingerprints import photo_id_of
 from tests.support.running import index
@@ -81,6 +89,33 @@ def test_a_failing_photo_is_retried_and_then_given_up_with_its_reason(quick, fol
     with quick.catalog.read() as db:
         assert given_up(db, 10) == [("sizes", str(folder / "bad.jpg"), "unlucky")]
     assert pending_counts(quick)["sizes"] == 0
+
+
+def test_a_photo_that_fails_its_whole_batch_blocks_no_other(quick, folder, sizes):
+    def together(subjects, _):
+        return {
+            each.photo.id: partial(lambda found: found, sizes.analyse(each)) for each in subjects
+        }
+
+    sizes.analyse_batch = together
+    good, bad = add(folder / "good.jpg", 30), add(folder / "bad.jpg", 13)
+    index(quick, folder)
+    analyse(quick)
+    assert (pending_counts(quick)["sizes"], list(texts(quick, good, bad))) == (0, [good])
+
+
+def test_a_pair_whose_decoder_keeps_failing_is_not_confirmed(quick, folder, monkeypatch):
+    def killed(*_):
+        raise DecoderFailedError("the decoder ran out of memory")
+
+    for name, quality in (("a", 95), ("b", 70)):
+        save("coffee", folder / f"{name}.jpg", quality=quality)
+    index(quick, folder)
+    monkeypatch.setattr(quick.decoders, "run", killed)
+    analyse(quick, "duplicates")
+    with quick.catalog.read() as db:
+        (pair,) = linked_pairs(db, "copy")
+        assert not verdict_on(db, pair)["confirmed"]
 
 
 def test_an_offline_photo_is_not_pending_and_is_done_when_it_returns(quick, folder, sizes):
