@@ -58,7 +58,9 @@ def scan(
     missing = 0
     for paths in chunks(changes.gone_files):
         with library.catalog.write() as db:
-            missing += remove_files(db, paths)
+            # An upload may have been sent again since the walk, or have a name that walks skip.
+            present = set(filter(os.path.isfile, filter(library.store.owns, paths)))
+            missing += remove_files(db, [path for path in paths if path not in present])
     files = (replace(file, may_grow=busy is not None) for file in changes.incoming())
     counts = ingest_in_place(library, chain(files, of_items), progress, other)
 

@@ -71,8 +71,10 @@ def open_library(directory: Path | None, **options: Any) -> "Library":
 @contextmanager
 def job_with_progress(library: "Library", kind: str, label: str) -> "Iterator[JobProgress]":
     """Wait for the library's other work, then run as a job and show its progress."""
+    from indexer.jobs.handlers import let_urgent_jobs_pass
     from indexer.jobs.leases import run_as_job
     from service.console import progress_bar
 
     with progress_bar(label) as watch, run_as_job(library.catalog, kind, {}, watch) as progress:
+        let_urgent_jobs_pass(library, kind, progress)
         yield progress

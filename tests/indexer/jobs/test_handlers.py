@@ -25,6 +25,7 @@ from indexer.jobs.job_queue import job_by_id
 from indexer.jobs.leases import MOST_CRASHES, request_job
 from indexer.library import Library
 from indexer.maintenance.photo_deletion import delete_photo
+from service.cli.options import job_with_progress
 from service.monitoring.library_status import status_of
 from service.settings import Settings
 from tests.support.edits import jpeg
@@ -126,6 +127,20 @@ def test_an_upload_passes_a_running_scan(quick, folder, scanner, monkeypatch):
         run_index(quick, IndexRequest([folder]), lambda _: nullcontext(on_progress))
     assert "done" in [state for done, state in states.items() if done < 40]
     assert status_of(quick).photos == 41
+
+
+def test_an_upload_passes_any_other_command(quick, monkeypatch):
+    monkeypatch.setattr(handlers, "_LOOK_FOR_URGENT_JOBS", 0)
+    with job_with_progress(quick, "check", "Checking") as progress:
+        job_id = upload(quick, CAT)
+        progress.advance()
+        assert job(quick, job_id).state == "done"
+
+
+def test_a_scan_drops_no_upload_whose_file_is_there(quick):
+    accept_uploads(quick, [("Recycler", io.BytesIO(CAT))])
+    run_background_jobs(quick)
+    assert (index(quick).missing, status_of(quick).photos) == (0, 1)
 
 
 def test_a_job_that_keeps_killing_its_worker_fails_and_blocks_nothing(quick):
