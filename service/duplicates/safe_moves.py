@@ -30,7 +30,7 @@ class Mover:
     """Remembers hard links, so that they are still one file on another file system."""
 
     def __init__(self) -> None:
-        self._copies: dict[tuple[int, int], Path] = {}
+        self._copies: dict[tuple[int, int, str], Path] = {}
 
     def move(
         self,
@@ -71,7 +71,7 @@ class Mover:
     ) -> None:
         _make_directory(target.parent)
         status = source.lstat()
-        inode = status.st_dev, status.st_ino
+        inode = status.st_dev, status.st_ino, content  # Some shares give many files one number.
         try:
             os.link(self._copies.get(inode, source), target, follow_symlinks=False)
         except FileExistsError:

@@ -12,6 +12,7 @@ from pathlib import Path
 from indexer.catalog.database import chunks
 from indexer.catalog.files import remove_files
 from indexer.catalog.folders import all_folders
+from indexer.catalog.items import named_by_items
 from indexer.errors import LikenessError
 from indexer.ingest.cleanup import remove_orphans
 from indexer.jobs.progress import ProgressCallback
@@ -59,10 +60,14 @@ def plan_moves(library: Library, asked: ReportScope) -> list[Move]:
     redundant.sort(key=lambda pair: pair[0].paths)
     going = {path for file, _ in redundant for path in file.paths}
     companions_in = lru_cache(16)(DirectoryCompanions)
+    with library.catalog.read() as db:
+        of_items = named_by_items(db, [path for file, _ in redundant for path in file.companions])
     moves = []
     for file, kept in redundant:
         owners = {
-            path: companions_in(os.path.dirname(path)).owners.get(path) for path in file.companions
+            path: companions_in(os.path.dirname(path)).owners.get(path)
+            for path in file.companions
+            if path not in of_items
         }
         unneeded = {path: owner for path, owner in owners.items() if owner and owner <= going}
         moves.append(Move(file, kept, unneeded))
@@ -179,8 +184,22 @@ def _carry_out(move: Move, aside: AsideDirectory, mover: Mover, folders: list[st
             raise OSError("it could not be read")
         if _folder_above(folders, Path(os.path.realpath(aside.place_of(path).parent))):
             raise OSError("its new place would be inside the library's folders")
-    mover.move([(Path(path), aside.place_of(path), aside.files[path].content) for path in paths])
+    files = [(Path(path), aside.place_of(path), aside.files[path].content) for path in paths]
+    mover.move(files)
+    # A pooled disk, or a share that is mounted in two ways, shows one file as two.
+    if not _opens(kept.paths[0]):
+        Mover().move([(place, path, content) for path, place, content in files])
+        raise OSError(f"its keeper, {kept.paths[0]}, went too: they may be the same file")
     return paths
+
+
+def _opens(path: str) -> bool:
+    """A network share answers a mere look from its cache."""
+    try:
+        with open(path, "rb"):
+            return True
+    except OSError:
+        return False
 
 
 def _distinct_names(paths: list[str]) -> list[str]:

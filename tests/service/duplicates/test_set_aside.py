@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from indexer.catalog.items import change_items
+from indexer.catalog.photos import Item
 from indexer.errors import LikenessError
 from service.duplicates.aside_directory import LIST_NAME, AsideDirectory
 from service.duplicates.put_back import put_back
@@ -93,6 +95,27 @@ def test_a_file_stays_if_anything_changed_since_the_plan(quick, folder, before, 
     outcome = move_all(quick, tmp_path / "aside", plan)
     assert str(folder / "Backup/cat.jpg") in [file.path for file in outcome.left]
     assert {"Backup/cat.jpg", "Backup/cat.xmp", "Backup/cat.MOV"} <= snapshot(folder).keys()
+
+
+def test_a_file_that_proves_to_be_its_own_keeper_stays(quick, folder, before, aside):
+    keeper, file = folder / "Album/cup.jpg", folder / "Backup/cup.jpg"
+
+    def become_one_file(*_):  # As two mounts of one disk would be, which a test cannot make.
+        keeper.unlink()
+        keeper.symlink_to(file)
+
+    plan = plan_moves(quick, ReportScope())
+    outcome = set_aside(quick, ReportScope(), plan, aside, become_one_file)
+    assert ["same file" in left.reason for left in outcome.left] == [True]
+    assert keeper.read_bytes() == before["Backup/cup.jpg"][0]
+    assert snapshot(folder)["Backup/cup.jpg"] == before["Backup/cup.jpg"]
+
+
+def test_a_clip_that_an_item_names_stays(quick, folder, before, tmp_path):
+    with quick.catalog.write() as db:
+        change_items(db, [Item("clip", str(folder / "Backup/cat.MOV"), {})])
+    move_all(quick, tmp_path / "aside")
+    assert snapshot(folder).keys() == before.keys() - GOING | {"Backup/cat.MOV"}
 
 
 def test_nothing_is_overwritten_in_either_direction(quick, folder, before, aside):
