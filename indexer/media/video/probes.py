@@ -24,7 +24,9 @@ from indexer.media.video.sampling import PROBE_SIDE, Probe
 SHORTEST_SHOT = 2.0
 """Probes are never further apart than this where anything changes."""
 
+_LONGEST_GAP = SHORTEST_SHOT + 0.01  # At 29.97 frames a second, 60 take a little longer.
 _BETWEEN_KEY_FRAMES = 1.4
+_ALIKE_SIZE = 0.15
 _BETWEEN_PROBES = 0.45
 # Shares of the key frame's bytes. A cut takes about as many as a key frame.
 _STILL_PACKET = 0.004
@@ -74,13 +76,18 @@ class Prober:
         self._small, self._large = VideoReformatter(), VideoReformatter()
 
     def probes(self) -> Iterator[Probe]:
-        last = -_BETWEEN_KEY_FRAMES
+        last, last_size = -_BETWEEN_KEY_FRAMES, 0
         for group in self._groups():
-            is_short = group.end - group.start <= SHORTEST_SHOT + 0.05
+            is_short = group.end - group.start <= _LONGEST_GAP
             is_whole = group.has_key and not group.continues
             keys_suffice = is_whole and (is_short or group.is_still)
-            if keys_suffice and last >= 0 and group.end - last <= _BETWEEN_KEY_FRAMES:
+            # Key frames of one shot have about the same size, and need looking at less often.
+            size = group.packets[0].size
+            is_alike = abs(size - last_size) <= _ALIKE_SIZE * size and not group.is_last
+            gap = _LONGEST_GAP if is_alike else _BETWEEN_KEY_FRAMES
+            if keys_suffice and last >= 0 and group.end - last <= gap:
                 continue  # The next key frame comes soon enough.
+            last_size = size
             frames = self._key_frame(group) if keys_suffice else self._frames(group)
             for frame in frames:
                 time = max(0.0, (frame.pts or 0) * self._tick)
