@@ -27,7 +27,7 @@ _MOST_CHARACTERS = 50_000  # Fifteen full pages. PostgreSQL indexes at most 1 MB
 
 def store_texts(db: Connection, found: Mapping[str, Parts]) -> None:
     """Replace these photos' text. One with no lines takes no room."""
-    forget_texts(db, list(found))
+    _delete_texts(db, list(found))
     db.execute(delete(parts).where(parts.c.analyser == TEXT, parts.c.photo_id.in_(found)))
     with_lines = {photo_id: lines for photo_id, lines in found.items() if lines.texts}
     store_parts(db, TEXT, NO_SPACE, with_lines)
@@ -43,8 +43,9 @@ def store_texts(db: Connection, found: Mapping[str, Parts]) -> None:
 
 def forget_texts(db: Connection, photo_ids: Sequence[str]) -> None:
     """From the index. The lines go with the photos' other parts."""
-    for chunk in chunks(photo_ids):
-        db.execute(delete(picture_texts).where(picture_texts.c.photo_id.in_(chunk)))
+    if _delete_texts(db, photo_ids) and not is_postgresql(db):
+        # SQLite only marks the terms as deleted, and keeps them until the index is merged.
+        db.execute(insert(_FTS5).values(picture_text_terms="optimize"))
 
 
 def lines_of(db: Connection, photo_ids: Sequence[str]) -> dict[str, Parts]:
@@ -82,6 +83,13 @@ def end_term(characters: str) -> str:
 def short_word_term(word: str) -> str:
     """For a word of fewer than GRAM characters."""
     return f"§w{word}"
+
+
+def _delete_texts(db: Connection, photo_ids: Sequence[str]) -> int:
+    return sum(
+        db.execute(delete(picture_texts).where(picture_texts.c.photo_id.in_(chunk))).rowcount
+        for chunk in chunks(photo_ids)
+    )
 
 
 def _terms(words: Sequence[str]) -> Iterator[str]:

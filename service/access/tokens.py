@@ -26,6 +26,10 @@ from service.search.where import parse_where
 TOKEN_PREFIX = "likeness_"
 """Marks our own tokens, so that a revoked one is refused even by a server that needs none."""
 
+STILL_OPEN = (
+    "A server that was started with no token lets requests that have none see everything. "
+    "Restart it before you hand this token out: it then makes the owner's token, and asks for it."
+)
 _ONE_LINE = r"^[^\x00-\x1f\x7f]+$"
 
 
@@ -62,6 +66,7 @@ class Token(BaseModel):
 
 class NewToken(Token):
     token: str = Field(description="Shown only this once. The library keeps a digest of it.")
+    warnings: list[str] = Field([], description="Says so if the server needs no token just now.")
 
 
 class Tokens(BaseModel):

@@ -66,6 +66,10 @@ class Authenticator:
         self._catalog = catalog
         self._token, self._read_token = settings.token, settings.read_token
 
+    @property
+    def needs_token(self) -> bool:
+        return bool(self._token)
+
     def without_catalog(self, request: HTTPConnection, foreign: bool) -> Caller | None:
         """The caller, if the settings alone say who it is. `foreign`: another site's page asks."""
         bearer = bearer_of(request)
@@ -73,7 +77,8 @@ class Authenticator:
             return OWNER
         if _is_same(bearer, self._read_token):
             return PUBLIC
-        if not self._token and not (bearer or "").startswith(TOKEN_PREFIX):
+        # A token with a scope that is sent wrongly, as without `Bearer`, must not see everything.
+        if not self._token and TOKEN_PREFIX not in request.headers.get("authorization", ""):
             return PUBLIC if foreign else OWNER
         return None
 

@@ -16,6 +16,7 @@ from indexer.catalog.scope import OutOfScopeError
 from indexer.errors import LikenessError, NotFoundError, UnavailableError
 from indexer.library import Library
 from service.console import plain
+from service.monitoring.job_status import QueueFullError
 from service.schemas import explain
 
 log = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ def document_problems(app: FastAPI) -> None:
 
 def _without_paths(error: LikenessError, library: Library) -> str:
     """For a token. A fault of the server's own may name its database, its model or its files."""
-    if isinstance(error, UnavailableError):
+    if isinstance(error, UnavailableError) and not isinstance(error, QueueFullError):
         log.warning("%s", error)
         return CANNOT_ANSWER
     detail = str(error).replace(str(library.directory), "the library")

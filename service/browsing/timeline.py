@@ -12,7 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from indexer.catalog.photos import photos_by_id
+from indexer.catalog.photos import Photo
 from indexer.catalog.selection import DatePoint, Selection
 from indexer.errors import LikenessError
 from indexer.library import Library
@@ -58,7 +58,7 @@ def timeline_page(library: Library, window: Window) -> TimelinePage:
     oldest_first = window.order == "oldest"
     with library.catalog.read() as db:
         selection = selection_for(db, window)
-        photo = photos_by_id(db, [window.start]).get(window.start) if window.start else None
+        photo = _photo_in(selection, window.start) if window.start else None
         start: DatePoint | None
         if photo:
             start = DatePoint(photo.resolved.taken_at, photo.id)
@@ -88,6 +88,12 @@ def years_of(library: Library, timeline: Timeline) -> Years:
     return Years(years=years)
 
 
+def _photo_in(selection: Selection, photo_id: str) -> Photo | None:
+    """With the date that it is listed under, which no file outside the scope has a say in."""
+    found = selection.photos([photo_id], 0) or selection.whole_scope.photos([photo_id], 0)
+    return found.get(photo_id)
+
+
 def _first(
     selection: Selection,
     count: int,
@@ -113,7 +119,7 @@ def _photos_at(selection: Selection, points: list[DatePoint]) -> list[TimelinePh
 
 
 def _parse_start(start: str, oldest_first: bool) -> DatePoint | None:
-    """None, which is the top, for the id of a photo that is gone."""
+    """None, which is the top, for the id of a photo that is gone or outside the scope."""
     if start == UNDATED:
         return DatePoint(None, "")
     if re.fullmatch(r"[0-9]{4}", start):

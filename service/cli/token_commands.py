@@ -30,7 +30,7 @@ def create(
     directory: LibraryOption = None,
 ) -> None:
     """Make a token and print it. It is shown only this once."""
-    from service.access.tokens import TokenRequest, create_token
+    from service.access.tokens import STILL_OPEN, TokenRequest, create_token, list_tokens
     from service.console import say
 
     request = TokenRequest.model_validate(
@@ -44,7 +44,10 @@ def create(
     )
     with open_library(directory) as library:
         token = create_token(library, request)
+        is_first = len(list_tokens(library).tokens) == 1
     say(f"Made {_as_text(token)}")
+    if is_first:
+        say(STILL_OPEN)
     print(token.model_dump_json() if as_json else token.token)
 
 

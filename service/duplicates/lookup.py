@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 
 from pydantic import BaseModel, Field
@@ -80,7 +81,9 @@ def look_up(
     if not others:
         return Matches(results=found)
     sketch = Sketch(sketch_of(prepared.thumbnail), prepared.thumbnail)
-    ours = Subject(prepared.facts, vector, sketch, lambda: picture.path)
+    # Verdicts compare cameras' clocks, so a token could learn a date by trying out its own.
+    facts = replace(prepared.facts, taken_at=None) if scope.restricted else prepared.facts
+    ours = Subject(facts, vector, sketch, lambda: picture.path)
 
     def match(photo: Photo) -> Match | None:
         stored = vectors[photo.id]

@@ -17,9 +17,11 @@ from indexer.analysers.runner import pending_counts
 from indexer.catalog.database import state_of
 from indexer.catalog.duplicate_pairs import count_unexamined_in
 from indexer.catalog.files import has_files_under
+from indexer.catalog.filters import Filter
 from indexer.catalog.folders import all_folders, offline_directories
 from indexer.catalog.photos import Photo
 from indexer.catalog.scope import WHOLE_LIBRARY, OutOfScopeError, Scope
+from indexer.catalog.selection import Selection
 from indexer.catalog.vectors import vector_of
 from indexer.ingest.watched_folders import folder_at
 from indexer.library import Library
@@ -125,6 +127,9 @@ def offline_folders(library: Library, asked: ReportScope) -> list[str]:
             for folder in all_folders(db)
             if not folder.online or (_is_bare(folder.path) and has_files_under(db, folder.path))
         ]
+        if asked.where:
+            scopes = {path: narrowed(db, WHOLE_LIBRARY, path, asked.where) for path in offline}
+            offline = [path for path in offline if Selection(db, Filter(scopes[path])).has_photos()]
     return [
         printable(path)
         for path in sorted(set(offline))

@@ -18,6 +18,11 @@ from indexer.library import Library
 from service.schemas import Page
 
 MOST_QUEUED = 200
+MOST_QUEUED_BY_A_TOKEN = 50
+
+
+class QueueFullError(UnavailableError):
+    """It is about the caller's own jobs, so a token may read it."""
 
 
 class UploadedFile(BaseModel):
@@ -80,10 +85,15 @@ def upload(library: Library, files: Sequence[tuple[str, BinaryIO]]) -> JobStatus
     return job_status(library, accept_uploads(library, files))
 
 
-def check_room(library: Library) -> None:
-    if len(live_jobs(library.catalog)) >= MOST_QUEUED:
-        raise UnavailableError(
-            f"{MOST_QUEUED} jobs are waiting already. Try again when some are done."
+def check_room(library: Library, scope: Scope = WHOLE_LIBRARY) -> None:
+    """Each token has a limit of its own, so that no tenant can use up another's or the owner's."""
+    most = MOST_QUEUED_BY_A_TOKEN if scope.token_id else MOST_QUEUED
+    if (
+        sum(job.request.get("token") == scope.token_id for job in live_jobs(library.catalog))
+        >= most
+    ):
+        raise QueueFullError(
+            f"{most} of your jobs are waiting already. Try again when some are done."
         )
 
 

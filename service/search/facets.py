@@ -1,11 +1,13 @@
 """What a results page shows beside its results: the total, and what there is to filter by."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
 from indexer.catalog.facet_counts import FacetCounter
 from indexer.catalog.scope import WHOLE_LIBRARY, Scope
+from indexer.catalog.selection import Selection
 from indexer.errors import LikenessError
 from indexer.library import Library
 from service.schemas import LONGEST_TEXT, Sentence
@@ -14,6 +16,7 @@ from service.search.rankings import rank
 from service.search.requests import Filters, SentenceListing, Term
 from service.search.scoping import selection_for
 from service.search.searches import queries_for
+from service.search.sentence_queries import understand
 from service.search.unknown_fields import explain_empty, explain_uncounted
 
 MOST_VALUES = 500
@@ -26,7 +29,7 @@ class FacetRequest(Filters):
         [], max_length=16, description="A field of the items' metadata to count by; repeat it."
     )
     group_by: FieldName | None = Field(None, description="As in the search, for `total`.")
-    q: Sentence | None = Field(None, description="It narrows with `only_matches` or `min_score`.")
+    q: Sentence | None = Field(None, description="As in the search.")
     only_matches: bool = False
     min_score: float | None = Field(None, ge=-1, le=1)
     plain: bool = False
@@ -64,6 +67,10 @@ def facets_of(
         if query is not None:
             ranking = rank(library, db, query, selection, request.only_matches, request.min_score)
             photo_ids = [photo.photo_id for photo in ranking.photos]
+        elif request.q and not request.plain:
+            # Only `video of` leaves photos out of a search that has no end.
+            limits = understand(db, request.q, selection.wanted, request.literal).limits
+            selection = Selection(db, replace(selection.wanted, required=limits))
         counts = counter.count(db, selection, request.field, request.group_by, photo_ids)
         uncounted = [field for field, values in counts.fields.items() if not values]
         warnings = [] if counts.results else explain_empty(db, request, scope)

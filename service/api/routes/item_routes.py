@@ -134,5 +134,5 @@ def put_items(
 ) -> JobStatus:
     """Add or replace many items. They are on disk by the answer; the job reports on each key."""
     check_json_size(listed, MOST_JSON_PIECES_IN_BULK)
-    job_status.check_room(library)
+    job_status.check_room(library, scope)
     return item_operations.put_many(library, listed, named_streams(files), keep_original, scope)

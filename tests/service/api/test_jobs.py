@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from indexer.catalog.scope import Scope
 from indexer.jobs.handlers import request_analysis
 from indexer.jobs.job_queue import add_job
 from indexer.jobs.leases import live_jobs, run_as_job
@@ -107,6 +108,16 @@ def test_a_full_queue_refuses_more_work(library):
             add_job(db, "upload", {})
     with pytest.raises(job_status.UnavailableError, match="waiting already"):
         job_status.request_scan(library, None)
+
+
+def test_a_token_fills_only_its_own_part_of_the_queue(library):
+    with library.catalog.write() as db:
+        for _ in range(job_status.MOST_QUEUED):
+            add_job(db, "items", {"token": "a"})
+    with pytest.raises(job_status.QueueFullError, match="50 of your jobs"):
+        job_status.check_room(library, Scope(token_id="a"))
+    job_status.check_room(library, Scope(token_id="b"))
+    assert job_status.request_scan(library, None).state == "queued"
 
 
 def decoders_of(client):

@@ -35,6 +35,22 @@ def test_with_a_token_every_route_but_health_needs_it(quick, client, monkeypatch
         assert locked.get("/v1/status").status_code == 200
 
 
+def test_a_server_with_no_token_holds_a_new_one_to_its_scope_and_says_that_it_is_open(client):
+    made = client.post("/v1/tokens", json={"name": "a", "where": ["tenant:a"]}).json()
+
+    def search(authorization):
+        return client.get("/v1/search", headers={"Authorization": authorization})
+
+    try:
+        assert "Restart it" in made["warnings"][0]
+        assert search(f"Bearer {made['token']}").json()["results"] == []
+        for mistaken in ("{}", "Token {}", 'Bearer "{}"'):
+            assert search(mistaken.format(made["token"])).status_code == 401
+    finally:
+        client.delete(f"/v1/tokens/{made['id']}").raise_for_status()
+    assert search(f"Bearer {made['token']}").status_code == 401
+
+
 @pytest.mark.system
 def test_beyond_loopback_a_token_is_made_kept_and_printed(quick):
     """In a network namespace that has only loopback, so that nothing is really exposed."""

@@ -87,6 +87,13 @@ def test_media_parts_videos_from_photos_and_a_live_photo_is_one_photo(videos):
     assert videos.get("/v1/hidden").json()["photos"] == []
 
 
+@pytest.mark.parametrize(("options", "total"), [({}, 3), ({"plain": True}, 5)])
+def test_facets_count_what_a_search_for_videos_lists(videos, options, total):
+    asked = {"q": "video of a rocket", **options}
+    counted = videos.get("/v1/facets", params=asked).json()["total"]
+    assert counted == len(search(videos, **asked)) == total
+
+
 def test_a_video_plays_by_ranges_and_its_frames_outlast_their_cache(videos, roll):
     (trip,) = search(videos, words="trip")
     part = videos.get(f"/v1/photos/{trip['id']}/file", headers={"Range": "bytes=100-199"})

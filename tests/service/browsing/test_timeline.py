@@ -5,6 +5,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from indexer.catalog.files import FileRecord, store_files
 from indexer.errors import LikenessError
 from indexer.maintenance.photo_deletion import hide_photo
 from service.browsing.timeline import Timeline, Window, timeline_page, years_of
@@ -58,6 +59,16 @@ def test_each_year_starts_at_its_first_photo(dated, order, years):
         first = next(photo for photo in whole if str(photo.taken_at or "undated").startswith(year))
         assert timeline_page(dated, Window(start=year, k=1, order=order)).results == [first]
     assert years_of(dated, Timeline(taken_from="2013", taken_to="2020")).years == ["2013"]
+
+
+def test_a_file_outside_the_folder_has_no_say_in_where_a_photo_starts(library):
+    paths = ["/a/0.jpg", "/a/1.jpg", "/b/2.jpg"]
+    add_photos(library, np.eye(3, dtype=np.float32), path=paths.__getitem__)
+    with library.catalog.write() as db:
+        hints = {"xmp": {"taken_at": "2019-07-14T12:00:00"}}
+        store_files(db, [FileRecord("/b/1.jpg", "", name(1), hints=hints)])
+    assert timeline_page(library, Window(start=name(1), k=1)).results[0].taken_at.year == 2019
+    assert ids(timeline_page(library, Window(folder="/a", start=name(1))).results) == [name(1)]
 
 
 def test_a_cursor_outlasts_its_photo(dated):

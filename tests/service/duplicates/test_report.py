@@ -8,10 +8,13 @@ from PIL import ExifTags, Image, ImageFilter, ImageOps
 from PIL.ExifTags import Base
 
 from indexer.analysers.duplicates import candidates
+from indexer.catalog.scope import Scope
 from indexer.library import Library
 from indexer.system.fingerprints import photo_id_of
 from service.duplicates.dismissals import dismiss
+from service.duplicates.lookup import look_up
 from service.duplicates.report import ReportPage, report_page
+from service.input_picture import InputPicture
 from service.settings import Settings
 from tests.support.edits import scaled
 from tests.support.running import answer, examine_duplicates, index
@@ -92,6 +95,19 @@ def test_two_moments_on_a_tripod_are_two_photos(library, folder, original):
     save("motorcycle_left", folder / "next.jpg", quality=91, exif=camera("2020:03:14 10:00:01"))
     update(library, folder)
     assert [(kind, redundant) for kind, _, redundant, _ in groups(library)] == [("similar", set())]
+
+
+def test_a_tokens_lookup_does_not_tell_it_when_a_photo_was_taken(quick, folder, original, tmp_path):
+    index(quick, folder)
+
+    def kinds(scope):
+        times = ("2020:03:14 10:00:00", "2020:03:14 10:00:01")
+        for taken in times:
+            guess = save("motorcycle_left", tmp_path / "guess.jpg", quality=91, exif=camera(taken))
+            yield look_up(quick, InputPicture.at(guess), scope=scope).results[0].kind
+
+    assert list(kinds(Scope())) == ["copy", "similar"]
+    assert list(kinds(Scope(restricted=True))) == ["copy", "copy"]
 
 
 def test_links_are_one_file_and_the_keeper_is_no_link(library, folder, original):
@@ -228,6 +244,7 @@ def test_the_report_says_which_folder_is_offline(quick, folder, original):
     report = report_page(quick, ReportPage())
     assert (report.groups, report.offline) == ([], [str(disk)])
     assert report_page(quick, ReportPage(folder=str(folder))).offline == []
+    assert report_page(quick, ReportPage(where=["tenant:a"])).offline == []
 
 
 def test_only_an_identical_video_is_redundant_and_a_trimmed_one_is_similar(library, folder):
