@@ -71,6 +71,7 @@ def request_analysis(library: Library, ending: int = 0) -> None:
 
 
 def retry_leftover_items(library: Library, progress: JobProgress) -> None:
+    """Call it after a scan: what ended their own job would otherwise end every scan first."""
     with library.catalog.read() as db:
         leftovers = leftover_items(db)
     store_pending_items(library, leftovers, progress)
@@ -78,9 +79,9 @@ def retry_leftover_items(library: Library, progress: JobProgress) -> None:
 
 def _scan(library: Library, job: Job, progress: JobProgress) -> None:
     start, roots = time.monotonic(), job.request["roots"]
+    report = scan(library, roots, progress, busy=job.request.get("busy", []))
     if not roots:
         retry_leftover_items(library, progress)
-    report = scan(library, roots, progress, busy=job.request.get("busy", []))
     log.info("Job %d (scan): %s", job.id, summary_of(report, time.monotonic() - start))
 
 

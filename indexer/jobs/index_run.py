@@ -42,8 +42,8 @@ def run_index(library: Library, request: IndexRequest, display: ProgressDisplay)
         elif roots:
             report = scan(library, roots, progress)
         elif not request.manifest:
-            retry_leftover_items(library, progress)
             report = scan(library, [], progress)
+            retry_leftover_items(library, progress)
         if request.manifest:
             report += sync_manifest(library, request.manifest, progress, bool(request.encoder))
         while report.embedded and library.compress_next_segment():

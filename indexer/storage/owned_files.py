@@ -68,7 +68,11 @@ class OwnedFiles:
     def find_upload(self, photo_id: str) -> str | None:
         if not _PHOTO_ID.fullmatch(photo_id):
             return None
-        return next(map(str, self._upload_directory(photo_id).glob("[!.]*")), None)
+        for file in self._upload_directory(photo_id).glob("[!.]*"):
+            # Not what a NAS or a file manager has left beside it.
+            if (is_photo_name(file.name) or has_no_extension(file.name)) and file.is_file():
+                return str(file)
+        return None
 
     def upload_id(self, path: str) -> str | None:
         return Path(path).parent.name if self.is_upload(path) else None

@@ -143,6 +143,29 @@ def test_a_scan_drops_no_upload_whose_file_is_there(quick):
     assert (index(quick).missing, status_of(quick).photos) == (0, 1)
 
 
+def test_an_upload_is_told_from_the_clutter_beside_it(quick):
+    directory = quick.store.upload_path(hashlib.sha256(CAT).hexdigest(), "a.jpg").parent
+    (directory / "@eaDir").mkdir(parents=True)
+    (directory / "Thumbs.db").touch()
+    upload(quick, CAT)
+    assert ((directory / "a.jpg").read_bytes(), (directory / "Thumbs.db").read_bytes()) == (
+        CAT,
+        b"",
+    )
+
+
+def test_a_batch_that_ends_every_job_holds_up_no_folder(quick, folder, monkeypatch):
+    def fail(library, pending, progress):
+        raise OSError("it always fails")
+
+    monkeypatch.setattr(handlers, "store_pending_items", fail)
+    add_folders(quick, [save("rocket", folder / "rocket.jpg").parent])
+    batch(quick, a=CUP)
+    request_job(quick.catalog, "scan", {"roots": []})
+    run_background_jobs(quick)
+    assert status_of(quick).photos == 1
+
+
 def test_a_job_that_keeps_killing_its_worker_fails_and_blocks_nothing(quick):
     deadly, later = upload(quick, CAT), batch(quick, a=CUP)
     dying = [sys.executable, "-m", "tests.support.crashing_worker", quick.directory]
