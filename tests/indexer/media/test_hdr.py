@@ -1,4 +1,5 @@
 import io
+import subprocess
 
 import numpy as np
 import pillow_heif
@@ -55,3 +56,13 @@ def test_every_part_of_a_logo_shows_on_its_background(tmp_path, extension, colou
         logo.paste(colour, (20 + 100 * number, 80, 100 + 100 * number, 140))
     row = prepare(str(save(logo, tmp_path / f"logo.{extension}"))).pixels[110, :, 0].astype(int)
     assert all(abs(row[60 + 100 * number] - row[5]) > 100 for number in range(len(colours)))
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(("transfer", "name"), [(PQ, "PeQ"), (HLG, "HLG")])
+def test_an_hdr_jpeg_xl_looks_like_the_ordinary_picture(tmp_path, transfer, name):
+    samples = (as_hdr(ORDINARY, transfer) * 65535).astype(">u2").tobytes()
+    (tmp_path / "a.ppm").write_bytes(b"P6 224 224 65535\n" + samples)
+    command = ["cjxl", "a.ppm", "a.jxl", "-x", f"color_space=RGB_D65_202_Rel_{name}"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert np.abs(prepare(str(tmp_path / "a.jxl")).pixels - np.asarray(ORDINARY, int)).mean() < 6
