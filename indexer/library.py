@@ -226,7 +226,15 @@ class Library:
         with self.catalog.read() as db:
             records = files_of(db, photo_id)
         for record in records:
-            if file_matches(record.path, record.stamp, photo_id):
+            # An item's picture is named by its hash, and only Likeness writes there.
+            own = self.store.is_item_picture(record.path) and not self.store.is_thumbnail(
+                record.path
+            )
+            if (
+                os.path.isfile(record.path)
+                if own
+                else file_matches(record.path, record.stamp, photo_id)
+            ):
                 return record.path
         if all(map(self.store.is_thumbnail, photo.paths)):
             raise NotFoundError("Only this photo's thumbnail was kept, as its item asked.")

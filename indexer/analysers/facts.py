@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 from sqlalchemy import Connection
 
-from indexer.analysers.protocol import Analyser, Subject
+from indexer.analysers.interface import Analyser, Subject
 from indexer.catalog.entries import rebuild_entries
 from indexer.catalog.files import FileRecord, files_of, set_hints
 from indexer.catalog.hidden import inherit_hiding

@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, select
 
-from indexer.analysers.protocol import PartsAnalyser, Subject
+from indexer.analysers.interface import PartsAnalyser, Subject
 from indexer.catalog.parts import Parts, has_parts
 from indexer.catalog.schema import library
 from indexer.catalog.videos import IS_VIDEO, MOMENTS

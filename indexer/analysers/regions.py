@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, select
 
-from indexer.analysers.protocol import Analyser, Subject
+from indexer.analysers.interface import Analyser, Subject
 from indexer.catalog import schema
 from indexer.catalog.analysis_queue import enqueue
 from indexer.catalog.database import state_of

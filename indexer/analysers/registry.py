@@ -4,8 +4,8 @@ from typing import Any
 
 from indexer.analysers.duplicates.analyser import DuplicatesAnalyser
 from indexer.analysers.facts import FactsAnalyser
+from indexer.analysers.interface import Analyser
 from indexer.analysers.moments import MomentsAnalyser
-from indexer.analysers.protocol import Analyser
 from indexer.analysers.regions import RegionsAnalyser
 from indexer.analysers.text.text_analyser import TextAnalyser
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from indexer.analysers.protocol import Analyser
+from indexer.analysers.interface import Analyser
 from indexer.analysers.registry import ANALYSERS
 from indexer.catalog.analysis_queue import dequeue, enqueue
 from indexer.catalog.database import chunks, set_state, state_of

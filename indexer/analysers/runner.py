@@ -7,7 +7,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import Any
 
-from indexer.analysers.protocol import Analyser, Subject
+from indexer.analysers.interface import Analyser, Subject
 from indexer.analysers.registry import ANALYSERS
 from indexer.analysers.results import enqueue_outdated, outdated_analysers, store_readings
 from indexer.catalog import analysis_queue

@@ -1,7 +1,6 @@
 """The files that hold a photo at this moment, and which of them is the best to keep."""
 
 import os
-from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -62,6 +61,13 @@ class DiskFile:
         return resolve_facts(self.photo.facts, left)
 
 
+def may_be_one_file(one: os.stat_result, other: os.stat_result) -> bool:
+    """A share that is mounted twice, or a pooled disk beside its member, shows one file on two
+    devices and perhaps under two inode numbers. Only its times then give it away."""
+    same_place = one.st_ino == other.st_ino or one.st_dev != other.st_dev
+    return same_place and stamp_of(one) == stamp_of(other)
+
+
 class Disk:
     """For one report: it lists a directory once, however many duplicates that holds."""
 
@@ -78,15 +84,17 @@ class Disk:
         with self._library.catalog.read() as db:
             records = files_of(db, photo.id)
         hints = {record.path: self._chosen.hints(record.path, record.hints) for record in records}
-        names: dict[tuple[int, str], list[str]] = defaultdict(list)
+        names: list[tuple[os.stat_result, list[str]]] = []
         for record in records:
             if file_matches(record.path, record.stamp, photo.id):
                 with suppress(OSError):
                     status = os.stat(record.path)
-                    # Not the device: one share that is mounted twice has two.
-                    names[status.st_ino, stamp_of(status)].append(record.path)
+                    same = (paths for other, paths in names if may_be_one_file(status, other))
+                    if (paths := next(same, None)) is None:
+                        names.append((status, paths := []))
+                    paths.append(record.path)
         files = []
-        for paths in names.values():
+        for _, paths in names:
             if shown := [path for path in paths if path in in_scope]:
                 with suppress(OSError):  # It may go at any moment.
                     files.append(self._file(photo, shown, paths, hints))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from indexer.analysers.protocol import Analyser, Subject
+from indexer.analysers.interface import Analyser, Subject
 from indexer.catalog import duplicate_pairs
 from indexer.catalog.analysis_queue import defer, enqueue
 from indexer.catalog.database import chunks

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, select
 
-from indexer.analysers.protocol import Analyser, Subject
+from indexer.analysers.interface import Analyser, Subject
 from indexer.analysers.text import read_text
 from indexer.catalog.database import set_state
 from indexer.catalog.parts import Parts

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select, update
 
 from indexer.analysers.facts import FactsAnalyser
-from indexer.analysers.protocol import PartsAnalyser
+from indexer.analysers.interface import PartsAnalyser
 from indexer.analysers.registry import ANALYSERS
 from indexer.analysers.runner import pending_counts, run_analysers
 from indexer.catalog.analysis_queue import given_up

@@ -1,4 +1,5 @@
 import json
+import os
 import tempfile
 from pathlib import Path
 
@@ -61,6 +62,19 @@ def test_a_file_with_a_companion_of_its_own_stays(quick, folder, name, beside):
         f"b/{name}": "redundant",
         f"c/{name}": "leave",
     }
+
+
+def test_one_file_that_two_mounts_show_is_not_its_own_duplicate(quick, folder, monkeypatch):
+    disk, pool = write(folder / "disk" / "a.jpg"), write(folder / "pool" / "a.jpg")
+    index(quick, folder)
+    assert "redundant" in actions(quick, folder).values()
+    status, real_stat = disk.stat(), os.stat
+    times = {name: getattr(status, name) for name in ("st_mtime_ns", "st_ctime_ns")}
+    pooled = os.stat_result((status.st_mode, 1, status.st_dev + 1, *status[3:]), times)
+    monkeypatch.setattr(
+        os, "stat", lambda path, **how: pooled if path == str(pool) else real_stat(path, **how)
+    )
+    assert report_page(quick, ReportPage()).groups == []
 
 
 def test_a_file_in_another_programs_library_neither_goes_nor_is_relied_on(quick, folder):
