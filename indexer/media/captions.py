@@ -31,6 +31,8 @@ _BOILERPLATE = re.compile(
     r"(?:(?:olympus|minolta|konica minolta|konica|sanyo|samsung|kodak|pentax|casio|exif|benq|ge|"
     r"vivitar|praktica|medion|traveler|agfaphoto|polaroid|rollei|ricoh|hp|jvc|toshiba|epson) )?"
     r"digital (?:still ?)?(?:camera|image)(?: pictures?)?"
+    r"|(?-i:[A-Z]+ DIGITAL (?:STILL )?CAMERA|PENTAX Image|AppleMark)|maker:\w,date:.*"
+    r"|(?:vluu|kenox|digimax) .*/ ?samsung .*|optimized by jpegmini.*"
     r"|sony dsc|samsung (?:csc|camera pictures|techwin.*)|<[^<>]*(?:samsung|digimax|kenox)[^<>]*>"
     r"|exif_?jpeg\w*|dcim[\\/]\d{3}\w+(?:[\\/][\w.]+)?|\d{3}(?:gopro|media)|lead technologies inc.*"
     r"|created with (?:the )?gimp|creator: gd-jpeg.*|processed with vsco.*|my beautiful picture"

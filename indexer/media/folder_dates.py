@@ -15,7 +15,8 @@ _MONTH_NAME = rf"(?<![^\W\d_])(?P<month>{'|'.join(MONTHS)})(?![^\W\d_])\.?"
 _MONTH_AND_YEAR = [
     re.compile(pattern)
     for pattern in (
-        rf"{_YEAR}(?:[-_.年]| (?=0\d|1[012]))(?P<month>\d\d?){_END}",
+        rf"{_YEAR}(?:[-_.年]| (?:- )?(?=0\d|1[012]))(?P<month>\d\d?){_END}(?! years?\b)",
+        rf"^{_YEAR}(?P<month>0[1-9]|1[012])(?=[-_ ]+[^\W\d_])",
         rf"{_YEAR}[-_ ]{_MONTH_NAME}",
         rf"{_MONTH_NAME},?[-_ ](?:de )?{_YEAR}{_END}",
         rf"^(?P<month>\d\d)[-_.]{_YEAR}{_END}",
@@ -26,7 +27,8 @@ _YEAR_ALONE = re.compile(rf"(?:{_YEAR}|(?<=[a-z]{{4}})(?P<joined>19\d\d|20\d\d))
 _NOT_A_YEAR = re.compile(
     r"(?<![a-z])(?:canon|nikon|sony|kodak|olympus|fuji(?:film)?|pentax|nokia|eos|coolpix|finepix|"
     r"powershot|dsc[a-z]?|img|dcim|model|room|no|nr|number|order|invoice|sku|item|id|lot|part|roll|"
-    r"batch|top|windows|office|route|flight|iso|size|page|apt|unit)[-_. ]*\d{4}"
+    r"batch|top|windows|office|route|flight|lumix|leica|minolta|casio|ricoh|polaroid|"
+    r"scanjet|perfection|peugeot|iso|size|page|apt|unit)[-_. ]*\d{4}"
     r"|\d{4}[-_ ]*(?:px|dpi|ppi|pixels?|mm|cm|km|kb|mb|d)(?![a-z])|\d ?[x\u00d7] ?\d{3}"
 )
 # These directories are named for the day when photos were copied, not taken.
@@ -37,7 +39,8 @@ _COPYING = re.compile(
 _IMPORT_DATES = re.compile(r"library/masters/.*")  # Apple's libraries file photos by import.
 _MONTH_BELOW_A_YEAR = re.compile(
     rf"(?P<month>\d\d|\d(?=$|月))(?:[-_.](?P<day>\d\d))?{_END}"
-    r"|(?P<name>[^\W\d_]+)(?: (?P<on>\d\d?))?$"
+    # Before other words, a short name is more often someone's: `Jan at home`.
+    r"|(?P<name>[^\W\d_]+(?=(?: \d\d?)?$)|[^\W\d_]{4,}(?=[-_ ]))(?: (?P<on>\d\d?)$)?"
 )
 _DAY_BELOW_A_MONTH = re.compile(rf"(\d\d|\d$){_END}")
 
@@ -66,12 +69,15 @@ def _date_in(name: str) -> Dated | None:
         return None  # A span of years.
     for pattern in _MONTH_AND_YEAR:
         if match := pattern.search(name):
-            return dated(match["year"], MONTHS.get(match["month"], match["month"]))
+            month = int(MONTHS.get(match["month"], match["month"]))
+            return dated(match["year"], month or None)  # `1975-00-00` says that it is unknown.
     return dated(years.pop()) if years else None
 
 
 def _continuing(parent: Dated | None, name: str) -> Dated | None:
     """A month directly below a year, or a day directly below a month."""
+    if parent and re.fullmatch(rf"{parent.start.year}\d\d", name):
+        return dated(name[:4], name[4:])
     if parent and parent.precision == "year" and (match := _MONTH_BELOW_A_YEAR.match(name)):
         month = match["month"] or MONTHS.get(match["name"], 0)
         return dated(parent.start.year, month, match["day"] or match["on"])

@@ -3,12 +3,15 @@
 import re
 import unicodedata
 from datetime import datetime
+from urllib.parse import unquote
 
 from indexer.media.dates import MONTHS, Dated, dated, from_epoch
 
 _YEAR = r"(?P<year>19\d\d|20\d\d)"
 # Letters may touch a date only as a word of their own, so that a hash has none.
 _START = r"(?<![0-9a-z])(?:[a-z]*[g-z][a-z]*)?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_MONTH_NAME = r"(?P<month>[^\W\d_]{3,})\.?"
 _DAYS = [
     re.compile(pattern)
     for pattern in (
@@ -22,8 +25,10 @@ _DAYS = [
         # Either way round, where only one can be meant.
         rf"(?<![0-9a-z])(?P<day>1[3-9]|[23]\d)[-_](?P<month>\d\d)[-_]{_YEAR}",
         rf"(?<![0-9a-z])(?P<month>\d\d)[-_](?P<day>1[3-9]|[23]\d)[-_]{_YEAR}",
-        rf"(?P<month>[^\W\d_]{{3,}})\.?[-_ ](?P<day>\d\d?),?[-_ ]{_YEAR}",
-        rf"(?<!\d)(?P<day>\d\d?)\.?[-_ ](?P<month>[^\W\d_]{{3,}})\.?,?[-_ ]{_YEAR}",
+        rf"{_MONTH_NAME}[-_ ]{_DAY},?[-_ ]{_YEAR}",
+        rf"(?<!\d){_DAY}\.?[-_ ](?:of |de )?{_MONTH_NAME},?[-_ ](?:de )?{_YEAR}",
+        rf"(?<![0-9a-z]){_YEAR}-{_MONTH_NAME}-{_DAY}(?![0-9a-z])",
+        r"picsart_(?P<year>[12]\d)-(?P<month>\d\d)-(?P<day>\d\d)(?=_)",
         r"line_album_.*_(?P<year>\d\d)(?P<month>\d\d)(?P<day>\d\d)(?=_\d+\.)",
     )
 ]
@@ -32,23 +37,30 @@ _AFTERNOON = r"p\.? ?m\b|午後|下午|오후|晚上|中午|傍晚"
 # After the date comes a sign, or a few short words for "at" in any language.
 _CLOCK = re.compile(
     r"(?P<before>[-_t ]?|,? \D{0,12}?|[-_]at[-_])"
-    r"(?:(?P<hour>\d\d?)[-_.:h ](?P<minute>\d\d)(?:[-_.:m ](?P<second>\d\d)|(?= ?[ap]\.? ?m\b))"
+    r"(?:(?P<hour>\d\d?)[-_.:h ](?P<minute>\d\d)"
+    r"(?:[-_.:m ](?P<second>\d\d)|(?= ?[ap]\.? ?m\b)|(?<=at \d\d\.\d\d))"
     r"|(?P<digits>\d{6})\d{0,3})(?!\d)(?P<after>.{0,7})"
 )
 # A long number is a time only where a known program put it, or where it is the whole name.
 _EPOCH = re.compile(
     r"(?:^|fb_img_|fb_vid_|mmexport|wx_camera_|microsoft\.|img[-_]|vid[-_]|image[-_]|photo[-_]|"
-    r"video[-_]|line_|faceapp_|picsart_|screenshot_|tempfileforshare_)"
+    r"video[-_]|line_|faceapp_|picsart_|screenshot_|tempfileforshare_|threema-|instagram_)"
     r"(?P<milliseconds>1[2-9]\d{11})(?![0-9a-z])"
-    r"|(?:rpreplay_final|rpreplay_|^img_(?=\d{10}\.\d))(?P<seconds>1[2-9]\d{8})(?!\d)"
+    r"|(?:rpreplay_final|rpreplay_|^screenshot_|^img_(?=\d{10}\.\d))(?P<seconds>1[2-9]\d{8})(?!\d)"
 )
+# Facebook's and Instagram's names are made of ids, and many of those look like dates.
+_IDS = re.compile(r"\d+_\d{5,}_\d{5,}_[no]\b")
 # Pixel phones, OneDrive's uploads from iPhones, Instagram's downloaders and Skype.
 _IN_UTC = re.compile(r"^pxl_|\d_ios\b|\d[-_ ]utc(?![a-z])|\dz\.")
 
 
 def date_in_name(name: str) -> tuple[Dated | None, datetime | None]:
     """The local date or the moment in UTC, whichever the name gives."""
-    name = unicodedata.normalize("NFKC", name).lower()
+    # A download may keep the way that a web address writes spaces.
+    name = unicodedata.normalize("NFKC", unquote(name)).lower()
+    name = name.replace("+", " ") if name.count("+") > 1 else name
+    if _IDS.match(name):
+        return None, None
     if match := _EPOCH.search(name):
         moment = from_epoch(int(match["seconds"] or match["milliseconds"][:-3]))
         return None, moment if moment and moment <= datetime.now() else None

@@ -89,6 +89,8 @@ def _takeout_originals(name: str) -> list[tuple[str, str]]:
     unedited, dash, suffix = stem.rpartition("-")
     is_cut = len(stem) >= _TAKEOUT_STEM and any(word.startswith(suffix) for word in _EDITED)
     is_edited = bool(dash) and (suffix in _EDITED or is_cut)
+    if is_edited and not number and unedited.endswith(")"):  # `IMG(1)-edited.jpg`
+        return [(name, ""), *_takeout_originals(unedited + extension)]
     stem = unedited if is_edited else stem
     others = _ORIGINALS_EXTENSIONS if is_edited or extension in (".mp4", ".mov") else ()
     return [(name, ""), *((stem + ending, number) for ending in (extension, *others))]

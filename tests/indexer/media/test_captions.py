@@ -38,7 +38,15 @@ def test_a_unicode_comment_is_read_in_either_byte_order(tmp_path, endian, codec,
 
 @pytest.mark.parametrize(
     "text",
-    ["OLYMPUS DIGITAL CAMERA   ", "SONY DSC", "<Samsung i85>", r"DCIM\100GOPRO", "dav", "Acme Z 1"],
+    [
+        "OLYMPUS DIGITAL CAMERA   ",
+        "GEDSC DIGITAL CAMERA",
+        "SONY DSC",
+        "<Samsung i85>",
+        r"DCIM\100GOPRO",
+        "dav",
+        "Acme Z 1",
+    ],
 )
 def test_what_a_camera_wrote_is_no_caption(tmp_path, text):
     assert words(tmp_path, text, comment=bytes(8) + b"\x01\x8f\x02\x03junk") == ()

@@ -122,6 +122,7 @@ def test_a_broken_sidecar_costs_nothing(tmp_path, text):
         ("IMG.CR2", "img.xmp"),
         ("IMG.jpg", "img.jpg.supplemental-metadata.json"),
         ("IMG(1).jpg", "img.jpg(1).json"),
+        ("IMG(2)-edited.jpg", "img.jpg(2).json"),
         ("IMG-edited.jpg", "img.jpg.json"),
         ("IMG-bearbeitet(1).jpg", "img.jpg.supplemental-metadata(1).json"),
         ("IMG-modifie\u0301.jpg", "img.heic.json"),
