@@ -17,7 +17,9 @@ _MORE_MONTHS = (
     "август/августа сентябрь/сентября октябрь/октября ноябрь/ноября декабрь/декабря",
 )
 
-MONTHS = dates.MONTHS | {
+_WITHOUT_ACCENTS = {"marz": 3, "maerz": 3, "fevrier": 2, "aout": 8, "decembre": 12}
+
+MONTHS = (dates.MONTHS | _WITHOUT_ACCENTS) | {
     name: number
     for language in _MORE_MONTHS
     for number, names in enumerate(language.split(), 1)
@@ -25,14 +27,14 @@ MONTHS = dates.MONTHS | {
 }
 
 SEASON_NAMES = {
-    "spring": "spring",
-    "summer": "summer",
-    "autumn": "autumn",
-    "fall": "autumn",
-    "winter": "winter",
-    "frühling": "spring",
-    "sommer": "summer",
-    "herbst": "autumn",
+    name: names.split()[0]
+    for names in (
+        "spring frühling printemps primavera",
+        "summer sommer été verano verão zomer",
+        "autumn fall herbst automne otoño autunno outono herfst",
+        "winter hiver invierno inverno",
+    )
+    for name in names.split()
 }
 
 _CHRISTMAS = ((12, 24), (12, 25), (12, 26))
@@ -47,8 +49,13 @@ HOLIDAYS = {
     ("new", "year", "eve"): _NEW_YEAR,
     ("new", "years", "eve"): _NEW_YEAR,
     ("new", "year", "day"): ((1, 1),),
+    ("new", "years", "day"): ((1, 1),),
     ("new", "year"): _NEW_YEAR,
+    ("new", "years"): _NEW_YEAR,
     ("halloween",): ((10, 31),),
     ("valentine", "day"): ((2, 14),),
+    ("valentines", "day"): ((2, 14),),
 }
 """Months and days, by a name's tokens. A longer name comes before one that it starts with."""
+
+CALENDAR_WORDS = frozenset((*MONTHS, *SEASON_NAMES, *(name[0] for name in HOLIDAYS)))

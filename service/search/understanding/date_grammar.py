@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 
+from indexer.catalog.date_terms import last_of_month
 from service.search.understanding import periods
 from service.search.understanding.calendar_names import HOLIDAYS, MONTHS, SEASON_NAMES
 from service.search.understanding.periods import Period, between, calendar_period
@@ -25,7 +26,24 @@ _YEAR_FIRST = re.compile(
 _YEAR_LAST = re.compile(rf"(?:([0-9]{{1,2}})([-/.]))?([0-9]{{1,2}})[-/.]({_YEAR.pattern})")
 _DASH = re.compile("[-\u2013]")
 _UNTIL = ("to", "until", "till", "through", "-", "\u2013", "bis")
-_DAYS_IN = {"day": 1, "week": 7, "weekend": 7, "month": 31, "year": 366}
+_TWO_YEARS = re.compile(rf"({_YEAR.pattern})[-/\u2013]({_YEAR.pattern}|[0-9]{{2}})")
+_TWO_DAYS = rf"{_DAY.pattern} ?(?:{'|'.join(_UNTIL)}) ?{_DAY.pattern}"
+_DAYS_OF_A_MONTH = re.compile(
+    rf"(?:(?P<before>\w+) )?{_TWO_DAYS} (?:of )?(?:(?P<after>\w+) )??(?P<year>{_YEAR.pattern})(?= )"
+)
+_OPENINGS = {
+    "before": "before,prior to,earlier than,older than",
+    "until": "until,till,up to,up until",
+    "after": "after,later than,newer than",
+    "since": "since",
+}
+_CLOSINGS = {"since": "onwards,onward,and later,or later", "until": "and earlier,or earlier"}
+_PARTS_OF_A_YEAR = {"early": (1, 5), "mid": (4, 9), "late": (8, 12)}
+_DECADES = {
+    name: f"19{tens}0s"
+    for tens, name in enumerate("forties fifties sixties seventies eighties nineties".split(), 4)
+}
+_DAYS_IN = {"day": 1, "week": 7, "weekend": 7, "month": 30.5, "year": 366}
 _NUMBERS = {"a": 1} | {
     name: number
     for number, name in enumerate("one two three four five six seven eight nine ten".split(), 1)
@@ -36,14 +54,21 @@ def read_date(words: Sequence[str], today: date) -> Reading | None:
     """`words` are in lower case."""
     padded = [*words[:LONGEST_DATE], *[""] * LONGEST_DATE]
     with suppress(ValueError, OverflowError):  # Such as 30 February.
-        return _open_range(padded, today) or _range(padded, today)
+        return (
+            _open_range(padded, today)
+            or _days_of_a_month(padded)
+            or _sharing_a_part(padded)
+            or _range(padded, today)
+        )
     return None
 
 
 def _open_range(words: list[str], today: date) -> Reading | None:
-    if words[0] not in ("before", "until", "after", "since"):
+    side, opening = _side_named(words, _OPENINGS)
+    if not (reading := _single(words[opening:], today)) or not (days := reading[0].days):
         return None
-    if not (reading := _single(words[1:], today)) or not (days := reading[0].days):
+    side, extra = (side, opening) if side else _side_named(words[reading[1] :], _CLOSINGS)
+    if not side:
         return None
     # To the end of this decade, so that the range needs no single months or days.
     end, one_day = date(today.year // 10 * 10 + 9, 12, 31), timedelta(days=1)
@@ -52,8 +77,40 @@ def _open_range(words: list[str], today: date) -> Reading | None:
         "until": (_EARLIEST, days[1]),
         "after": (days[1] + one_day, end),
         "since": (days[0], end),
-    }[words[0]]
-    return replace(between(first, last), label=f"{words[0]} {reading[0].label}"), reading[1] + 1
+    }[side]
+    return replace(between(first, last), label=f"{side} {reading[0].label}"), reading[1] + extra
+
+
+def _side_named(words: list[str], wordings: dict[str, str]) -> tuple[str, int]:
+    """Which side of a date the first words ask for, if any, and how many words say so."""
+    for side, listed in wordings.items():
+        for wording in map(str.split, listed.split(",")):
+            if words[: len(wording)] == wording:
+                return side, len(wording)
+    return "", 0
+
+
+def _days_of_a_month(words: list[str]) -> Reading | None:
+    """`1-5 May 2019`, or `May 1 to 5, 2019`."""
+    found = _DAYS_OF_A_MONTH.match(" ".join(words))
+    if not found or not (month := MONTHS.get((found["before"] or "") + (found["after"] or ""))):
+        return None
+    first, last = sorted(date(int(found["year"]), month, int(day)) for day in found.group(2, 3))
+    return between(first, last), len(found[0].split())
+
+
+def _sharing_a_part(words: list[str]) -> Reading | None:
+    """`May or August 2019` shares its year, and `summer 2019 and 2020` its season."""
+    if not (first := _named(words)) or words[joint := first[1]] not in ("and", "or"):
+        return None
+    rest = words[joint + 1 :]
+    if first[0].days and _YEAR.fullmatch(rest[0]) and not _named(rest[1:]):
+        again = _named([*words[: joint - 1], *rest])
+        return again and (periods.either(first[0], again[0]), joint + 2)
+    if not first[0].days and (second := _named(rest)) and second[0].days:
+        dated = _named(words, int(rest[second[1] - 1]))
+        return dated and (periods.either(dated[0], second[0]), joint + 1 + second[1])
+    return None
 
 
 def _range(words: list[str], today: date) -> Reading | None:
@@ -88,7 +145,27 @@ def _joined(start: Period, end: Period) -> Period | None:
 
 
 def _single(words: list[str], today: date) -> Reading | None:
+    if words[0] in _PARTS_OF_A_YEAR and words[1] not in _PARTS_OF_A_YEAR:
+        return _part_of(words, today)
     return _relative(words, today) or _named(words) or _in_digits(words, today)
+
+
+def _part_of(words: list[str], today: date) -> Reading | None:
+    """`early 2020`. Nobody says where such a part ends, so of other periods it takes the whole."""
+    if not (whole := _single(words[1:], today)):
+        return None
+    if whole[1] > 1 or not _YEAR.fullmatch(words[1]):
+        return whole[0], whole[1] + 1
+    year, (first, last) = int(words[1]), _PARTS_OF_A_YEAR[words[0]]
+    return between(date(year, first, 1), last_of_month(year, last)), 2
+
+
+def _two_years(word: str) -> tuple[int, int] | None:
+    """`2018/2019` or `2018-19`."""
+    if not (found := _TWO_YEARS.fullmatch(word)):
+        return None
+    first, last = int(found[1]), int(found[1][: 4 - len(found[2])] + found[2])
+    return (first, last) if first < last else None
 
 
 def _in_digits(words: list[str], today: date) -> Reading | None:
@@ -98,7 +175,9 @@ def _in_digits(words: list[str], today: date) -> Reading | None:
         if following and not _YEAR.fullmatch(words[following[1]]):
             return following[0], following[1] + 1
         return calendar_period(int(word)), 1
-    if found := _DECADE.fullmatch(word):
+    if (years := _two_years(word)) and (len(word) > len("2011-12") or years[1] % 100 > 12):
+        return between(date(years[0], 1, 1), date(years[1], 12, 31)), 1
+    if found := _DECADE.fullmatch(_DECADES.get(word, word)):
         century = found[1] or ("20" if 2000 + int(found[2]) <= today.year else "19")
         first = int(century + found[2])
         return between(date(first, 1, 1), date(first + 9, 12, 31)), 1
@@ -131,6 +210,8 @@ def _named(words: list[str], year: int | None = None) -> Reading | None:
         return (int(words[after]), after + 1) if _YEAR.fullmatch(words[after]) else (year, position)
 
     if season := SEASON_NAMES.get(words[0]):
+        if (years := _two_years(words[1])) and years[1] == years[0] + 1:
+            return periods.season_across(season, years[0]), 2
         year, length = year_at(1)
         return periods.season_period(season, year), length
     if name := _holiday(words):
@@ -159,6 +240,8 @@ def _relative(words: list[str], today: date) -> Reading | None:
         return periods.unit_ago(*amount, today), 3
     if words[0] in ("last", "past") and (amount := _amount(words[1:])):
         return between(today - timedelta(days=_DAYS_IN[amount[0]] * amount[1]), today), 3
+    if words[0] == "past" and words[1] in ("week", "month", "year"):
+        return between(today - timedelta(days=_DAYS_IN[words[1]]), today), 2
     if words[0] not in ("last", "this"):
         return None
     finished = words[0] == "last"

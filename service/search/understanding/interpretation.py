@@ -1,16 +1,18 @@
 """Puts the parser's parts together: a query in, its guesses and its sentence out."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 
 from indexer.catalog.filters import Phrase
+from service.search.understanding import lexicon
 from service.search.understanding.date_guesses import date_guesses
 from service.search.understanding.guesses import Guess, Kind
 from service.search.understanding.holdings import Holdings
 from service.search.understanding.media_guesses import media_guesses
-from service.search.understanding.name_guesses import name_guesses
+from service.search.understanding.name_guesses import name_guesses, names_like_dates
 from service.search.understanding.negations import with_negations
 from service.search.understanding.typed_text import TypedText
 
@@ -18,6 +20,8 @@ Group = tuple[Phrase, ...]
 """An entry must hold one of them."""
 
 _ANY_PHOTO = "a photo"
+# Where a plural is more than an `s`: parties, beaches, boxes.
+_OTHER_NUMBER = re.compile(r"(?<=..[^aeiou])(?:ies|y)$|(?:(?<=[cs]h|ss)|(?<=x))(?:es)?$")
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ def interpret(
     typed = TypedText(text, literal)
     holdings.look_up(form for n in typed.content() for form in _forms(typed, n, holdings))
     guesses = with_negations(typed, _facts(typed, holdings, today or date.today()))
+    typed.claimed.update(_framing_words(typed, guesses))
     remaining = typed.content()
     if remaining:
         kept = (guess for guess in guesses if guess.doubtful or guess.kind == "phrase")
@@ -93,6 +98,7 @@ def _facts(typed: TypedText, holdings: Holdings, today: date) -> list[Guess]:
 
     accept(_quoted(typed, holdings))
     accept(media_guesses(typed, holdings))
+    accept(names_like_dates(typed, holdings))
     # One fact can vouch for its neighbour, as in `nice france`, so a find earns a second reading.
     for _ in range(2):
         if holdings.has_facts:
@@ -101,6 +107,23 @@ def _facts(typed: TypedText, holdings: Holdings, today: date) -> list[Guess]:
         if not guesses:
             break
     return guesses
+
+
+def _framing_words(typed: TypedText, guesses: Sequence[Guess]) -> set[int]:
+    """Those that only lead up to a fact: `shot on my iPhone`, or `our trip to Portugal`."""
+    content, framing = set(typed.content()) - typed.literal, set[int]()
+    for guess in guesses:
+        if guess.kind not in ("date", "place", "camera"):
+            continue
+        verb = max((position for position in content if position < guess.span[0]), default=-1)
+        if typed.word(verb) in lexicon.TAKING and not typed.follows_article(range(verb, verb + 1)):
+            framing.add(verb)
+    is_somewhere = any(guess.kind == "place" and not guess.negated for guess in guesses)
+    if is_somewhere and all(
+        typed.word(position) in lexicon.TRIPS for position in content - framing
+    ):
+        return content
+    return framing
 
 
 def _quoted(typed: TypedText, holdings: Holdings) -> Iterator[Guess]:
@@ -116,7 +139,13 @@ def _forms(typed: TypedText, position: int, holdings: Holdings) -> list[Phrase]:
     endings = [last]
     if last.isalpha() and len(last) > 2:
         endings.append(last[:-1] if last.endswith("s") and not last.endswith("ss") else last + "s")
+        if (other := _OTHER_NUMBER.sub(_in_other_number, last)) != last:
+            endings.append(other)
     return [holdings.word_phrase([*start, ending]) for ending in endings]
+
+
+def _in_other_number(ending: re.Match[str]) -> str:
+    return {"ies": "y", "y": "ies", "es": "", "": "es"}[ending[0]]
 
 
 def _refused(typed: TypedText, guesses: Sequence[Guess], holdings: Holdings) -> Iterator[Phrase]:

@@ -15,7 +15,7 @@ ARTICLES = _words(
 )
 PLACE_PREPOSITIONS = _words("in at from near around outside aus bei nach à au en em")
 DATE_PREPOSITIONS = _words("in at on from during of around over for im am vom en em de")
-NEGATIONS = _words("not without no except excluding isn't aren't")
+NEGATIONS = _words("not without w/o no neither except excluding isn't aren't")
 CONJUNCTIONS = _words("and or nor & +")
 FOREIGN_FUNCTION_WORDS = _words(
     "ein eine einem einen einer eines der das dem den des und mit im auf vor von zu zum zur über "
@@ -32,6 +32,11 @@ FILLERS = _words(
     "show find me my our all any everything anything"
 )
 """They ask for photos, and say nothing of what is in them."""
+
+TAKING = _words("shot captured snapped photographed filmed recorded dated")
+TRIPS = _words(
+    "trip trips holiday holidays vacation vacations visit visiting travel travels urlaub"
+)
 
 FUNCTION_WORDS = (
     ARTICLES

@@ -34,6 +34,8 @@ def _is_meant(typed: TypedText, span: range) -> bool:
     if comes_first:
         return following not in _VIDEO_THINGS
     before = typed.before(span)
+    if before in ("a", "the") and typed.word(span[0] - 2) == "in":  # `a train in a video`
+        return not typed.modifies(span)
     # `train video`, but not `a boy watching videos` or `a man filming a video`.
     is_seen = before in lexicon.ARTICLES or before in ("watching", "filming", "recording", "making")
     return not is_seen and not typed.modifies(span)

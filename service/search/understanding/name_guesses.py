@@ -5,12 +5,13 @@ a place, and `a nice view` is not.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from indexer.catalog.person_terms import person_term
-from indexer.catalog.terms import camera_word_terms, place_terms_for, place_word_terms
+from indexer.catalog.terms import camera_word_terms, place_term, place_terms_for, place_word_terms
 from service.search.understanding import lexicon
+from service.search.understanding.calendar_names import CALENDAR_WORDS, HOLIDAYS
 from service.search.understanding.guesses import Guess
 from service.search.understanding.holdings import Holdings
 from service.search.understanding.typed_text import TypedText
@@ -25,11 +26,45 @@ _TAKEN_WITH = re.compile(
     r"|\b(?:with|on|from) my)$"
 )
 _EQUIPMENT = "case camera cameras lens charger cable phone box screen logo advert".split()
+_BEFORE_A_DATE = (lexicon.DATE_PREPOSITIONS - {"of"}) | frozenset(
+    "last this before after since until to between early mid late".split()
+)
 
 
 def name_guesses(typed: TypedText, holdings: Holdings) -> Iterator[Guess]:
     """From left to right, and the longest name at each place."""
     candidates = [guess for span in _spans(typed) for guess in _readings(typed, span, holdings)]
+    return _held(typed, candidates, holdings)
+
+
+def names_like_dates(typed: TypedText, holdings: Holdings) -> Iterator[Guess]:
+    """Those to read before the dates: `Rio de Janeiro`, `Cape May`, or a girl called April."""
+    dated = {position for position in range(len(typed)) if typed.word(position) in CALENDAR_WORDS}
+    candidates = [
+        guess
+        for span in (_spans(typed) if dated else ())
+        if not dated.isdisjoint(span)
+        for guess in _readings(typed, span, holdings)
+        if guess.kind in ("person", "place")
+        and (len(span) > 1 or (guess.kind == "person" and not _is_marked_as_date(typed, span)))
+    ]
+    return _held(typed, candidates, holdings)
+
+
+def _is_marked_as_date(typed: TypedText, span: range) -> bool:
+    beside = typed.word(span[0] - 1), typed.word(span.stop)
+    beyond = typed.word(span[0] - 2), typed.word(span.stop + 1)
+    pairs = zip(beside, beyond, strict=True)
+    if any(joint in lexicon.CONJUNCTIONS and other in CALENDAR_WORDS for joint, other in pairs):
+        return True
+    return (
+        typed.before(span) in _BEFORE_A_DATE
+        or beside[1] in ("to", "last", "this")
+        or any(word[:1].isdigit() for word in (*beside, beyond[0] * (beside[0] == "of")))
+    )
+
+
+def _held(typed: TypedText, candidates: Sequence[Guess], holdings: Holdings) -> Iterator[Guess]:
     holdings.look_up(phrase for guess in candidates for phrase in guess.phrases)
     for guess in candidates:
         if all(map(typed.is_free, guess.span)) and holdings.holds(guess.phrases):
@@ -62,7 +97,10 @@ def _readings(typed: TypedText, span: range, holdings: Holdings) -> Iterator[Gue
         if _may_be_person(typed, span):
             facts.append(Guess("person", span, text, text, ((person_term(text),),), doubtful))
         if _may_be_place(typed, span):
-            phrases = tuple((term,) for term in place_terms_for(text))
+            # Another language's name for a place may be an English word: `grass` for Grasse.
+            is_english = doubtful and not (typed.is_foreign or text.isupper())
+            terms = [place_term(text)] if is_english else place_terms_for(text)
+            phrases = tuple((term,) for term in terms)
             facts.append(Guess("place", span, text, text, phrases, doubtful))
         yield from reversed(facts) if typed.before(span) in lexicon.PLACE_PREPOSITIONS else facts
         if _may_be_camera(typed, span):
@@ -182,6 +220,8 @@ def _may_be_written_name(typed: TypedText, span: range) -> bool:
         return False
     if typed.is_foreign or typed.follows_article(span):
         return False
+    if tuple(token.lower for token in tokens) in HOLIDAYS:
+        return False  # It is a date, or else it describes a thing: `Christmas lights`.
     if typed.word(span.stop) in lexicon.NAMED_AFTER_PLACES:
         return False
     return all(

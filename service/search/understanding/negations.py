@@ -57,8 +57,22 @@ def _negated(
         shown_from = start if start == negation else first
         yield replace(guess, text=typed.piece(range(shown_from, guess.span.stop)))
         start = guess.span.stop
-        if typed.word(start) not in lexicon.CONJUNCTIONS or typed.word(start + 1) == "with":
+        if _list_goes_on(typed, start):
+            start -= 1  # A comma is no token.
+        elif typed.word(start) not in lexicon.CONJUNCTIONS or typed.word(start + 1) == "with":
             return
+
+
+def _list_goes_on(typed: TypedText, position: int) -> bool:
+    """After the comma of `without people, cars or bikes`, and not of `without people, at night`."""
+    if position >= len(typed) or not typed.tokens[position].starts_clause:
+        return False
+    rest = (token for token in typed.tokens[position:] if token.lower not in lexicon.ARTICLES)
+    small_words = (token for token in rest if not token.is_content)
+    joint = next(small_words, None)
+    return bool(
+        joint and joint is not typed.tokens[position] and joint.lower in lexicon.CONJUNCTIONS
+    )
 
 
 def _thing_at(typed: TypedText, first: int) -> range:

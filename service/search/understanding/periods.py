@@ -56,6 +56,17 @@ def season_period(season: str, year: int | None) -> Period:
     return _season_within(season, month_start(date(year, 1, 1), 0), 14, f"{season} {year}")
 
 
+def season_across(season: str, year: int) -> Period:
+    """`winter 2019/20`, given the first of its years."""
+    return _season_within(season, date(year, 6, 1), 12, f"{season} {year}/{year + 1}")
+
+
+def either(first: Period, second: Period) -> Period:
+    days = [*(first.days or ()), *(second.days or ())]
+    label = f"{first.label} or {second.label}"
+    return Period(label, first.phrases + second.phrases, (min(days), max(days)))
+
+
 def recent_season(season: str, today: date, finished: bool) -> Period:
     """Any twelve months that start with a season hold each season once, in either hemisphere."""
     start = month_start(today, -(today.month % 3) - (12 if finished else 9))

@@ -121,7 +121,9 @@ class TypedText:
     @cached_property
     def is_foreign(self) -> bool:
         """Whether it is a sentence in another language, whose everyday words we do not know."""
-        return any(token.lower in lexicon.FOREIGN_FUNCTION_WORDS for token in self.tokens) or (
+        # With a capital inside a sentence, such a word is part of a name: `in Las Vegas`.
+        words = (token.lower if token.starts_clause else token.text for token in self.tokens)
+        return not lexicon.FOREIGN_FUNCTION_WORDS.isdisjoint(words) or (
             sum(token.text.islower() and not token.is_ordinary for token in self.tokens)
             > max(2, len(self) / 2)
         )

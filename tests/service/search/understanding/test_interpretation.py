@@ -35,6 +35,10 @@ PHOTOS = [
     ("code", None, None, None, "/b/MDR-ZX300 headphones.jpg"),
     ("no gps", None, None, None, "/b/Portugal/10.jpg"),
     ("strand", None, None, None, "/b/Urlaub mit Hund am Meer/11.jpg"),
+    ("rio", None, (-22.9, -43.2), None, "/a/14.jpg"),
+    ("grasse", None, (43.658, 6.925), None, "/a/15.jpg"),
+    ("scans", None, None, None, "/b/Christmas parties/16.jpg"),
+    ("april", None, None, None, "/a/17.jpg"),
 ]
 
 
@@ -48,6 +52,7 @@ def db(tmp_path_factory, database):
             replace(PLAIN, duration=3.0) if PHOTOS[number][0] == "video" else PLAIN,
             taken_at=taken_at,
             camera=camera,
+            people=("April", "June") if PHOTOS[number][0] == "april" else (),
             latitude=latitude,
             longitude=longitude,
         )
@@ -79,7 +84,7 @@ def fitting(db, meaning):
         ("a dog in Porto, Portugal on a beach", "a dog on a beach", "place place", "porto"),
         ("Portugal", None, "place", "lisbon,porto,no gps"),
         ("Lisbon tram", "tram", "place", "lisbon"),
-        ("cats in France or Turkey", "cats", "place place", "nice,izmir"),
+        ("cats in France or Turkey", "cats", "place place", "nice,grasse,izmir"),
         ("Lisbon, Porto and Nice", None, "place place place", "lisbon,porto,nice"),
         ("a view of Nice", "a view", "place", "nice"),
         ("nice france", None, "place place", "nice"),
@@ -121,7 +126,31 @@ def fitting(db, meaning):
         ("last year", None, "date", "izmir,reading,sydney,essen"),
         ("last week", None, "date", "bath"),
         ("2 years ago", None, "date", "lisbon,nice"),
-        ("Christmas", None, "date", "nice,essen"),
+        ("Christmas", None, "date", "nice,essen,scans"),
+        ("Christmas in Nice", None, "date place", "nice"),
+        ("beach in Rio de Janeiro", "beach", "place", "rio"),
+        ("June at the beach", "the beach", "person", "april"),
+        ("boats in June", "boats", "date", "bath"),
+        ("May and June", None, "date date", "lisbon,bath"),
+        ("Anna's birthday in Las Vegas", "birthday in Las Vegas", "word", "birthday"),
+        ("30 June", None, "date", "bath"),
+        ("1-5 May 2019", None, "date", "lisbon"),
+        ("dogs from May 1 to 5, 2019", "dogs", "date", "lisbon"),
+        ("January or May 2020", None, "date", "reading,sydney"),
+        ("Christmas 2019 and 2020", None, "date", "nice,essen"),
+        ("winter 2019/20", None, "date", "nice,reading"),
+        ("2018-19", None, "date", "lisbon,nice"),
+        ("2012-08", None, "date", "porto"),
+        ("cars from the 1960's", "cars", "date", "brussels"),
+        ("snow in early 2020", "snow", "date", "reading,sydney"),
+        ("cars prior to 2012", "cars", "date", "brussels"),
+        ("2021 onwards", None, "date", "bath"),
+        ("the past year", None, "date", "essen,bath"),
+        ("été 2012", None, "date", "porto"),
+        ("shot on my iPhone", None, "camera", "lisbon"),
+        ("our trip to Lisbon", None, "place", "lisbon"),
+        ("a road trip to Lisbon", "a road trip", "place", "lisbon"),
+        ("a train in a video", "a train", "media", "video"),
         ("dinner at Christmas 2019", "dinner", "date", "nice"),
         ("last christmas", None, "date", "essen"),
         ("Christmas tree 2020", "Christmas tree", "date", "izmir,reading,sydney,essen"),
@@ -181,6 +210,12 @@ def test_facts_are_understood_and_leave_the_sentence(db, text, sentence, kinds, 
         "video game",
         "a boy watching videos",
         "a paper clip",
+        "grass",
+        "a cow in grass",
+        "bat",
+        "Christmas lights",
+        "late night",
+        "a man in his 60s",
     ],
 )
 def test_a_sentence_that_only_sounds_like_facts_stays_as_typed(db, text):
@@ -195,6 +230,8 @@ def test_a_sentence_that_only_sounds_like_facts_stays_as_typed(db, text):
         ("a dog that is not on the grass", "a dog", ["grass"]),
         ("a dog without a leash on the beach", "a dog on the beach", ["leash"]),
         ("a street with no cars or people", "a street", ["cars", "people"]),
+        ("a street without people, cars or bikes", "a street", ["people", "cars", "bikes"]),
+        ("a street without people, at night", "a street at night", ["people"]),
         ("a man not wearing a hat", "a man", ["wearing a hat"]),
         ("a boy without a helmet riding a bike", "a boy riding a bike", ["helmet"]),
         ("beach without people in Portugal", "beach", ["people"]),
@@ -205,6 +242,11 @@ def test_a_sentence_that_only_sounds_like_facts_stays_as_typed(db, text):
 def test_things_are_excluded(db, text, sentence, things):
     meaning = read(db, text)
     assert (meaning.sentence, meaning.excluded_things) == (sentence, things)
+
+
+@pytest.mark.parametrize("word", ["party", "parties"])
+def test_a_word_is_looked_for_in_the_singular_and_the_plural(db, word):
+    assert read(db, word).words == ((("parties",),),)
 
 
 def test_a_fact_outside_the_scope_is_none(db):
