@@ -59,6 +59,7 @@ def interpret(
     typed = TypedText(text, literal)
     holdings.look_up(form for n in typed.content() for form in _forms(typed, n, holdings))
     guesses = with_negations(typed, _facts(typed, holdings, today or date.today()))
+    guesses = list(_without_qualifiers(guesses, holdings))
     typed.claimed.update(_framing_words(typed, guesses))
     remaining = typed.content()
     if remaining:
@@ -107,6 +108,20 @@ def _facts(typed: TypedText, holdings: Holdings, today: date) -> list[Guess]:
         if not guesses:
             break
     return guesses
+
+
+def _without_qualifiers(guesses: Sequence[Guess], holdings: Holdings) -> Iterator[Guess]:
+    """`not in Porto, Portugal` says which Porto, and does not ask for the rest of Portugal."""
+    yield from guesses[:1]
+    for previous, guess in pairwise(guesses):
+        follows_refused_place = previous.negated and previous.span.stop == guess.span[0]
+        if not (
+            follows_refused_place
+            and previous.kind == guess.kind == "place"
+            and not guess.negated
+            and holdings.holds(previous.phrases, guess.phrases)
+        ):
+            yield guess
 
 
 def _framing_words(typed: TypedText, guesses: Sequence[Guess]) -> set[int]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from indexer.catalog.terms import is_country_or_region
 from service.search.understanding import lexicon
 from service.search.understanding.guesses import Guess
 from service.search.understanding.typed_text import TypedText
@@ -17,7 +18,9 @@ def with_negations(typed: TypedText, guesses: Sequence[Guess]) -> list[Guess]:
     """The guesses, of which some are now negated, and one more for each excluded thing."""
     by_start = {guess.span[0]: guess for guess in guesses}
     for position in range(len(typed)):
-        if typed.is_free(position) and _negates(typed, position):
+        if typed.is_free(position) and (
+            _negates(typed, position) or _is_outside_a_place(typed, position, by_start)
+        ):
             things = sum(guess.kind == "thing" for guess in by_start.values())
             for guess in list(_negated(typed, position, by_start, _MOST_THINGS - things)):
                 by_start[guess.span[0]] = guess
@@ -36,6 +39,19 @@ def _negates(typed: TypedText, position: int) -> bool:
     return not (following[0].isdigit() or any(word in _WRITING for word in following))
 
 
+def _is_outside_a_place(typed: TypedText, position: int, by_start: dict[int, Guess]) -> bool:
+    """`outside Portugal`. Outside a town is more often near it."""
+    if typed.word(position) != "outside":
+        return False
+    start = position + 1
+    while start not in by_start and typed.word(start) in ("of", "the"):
+        start += 1
+    guess = by_start.get(start)
+    if guess is None or guess.kind != "place" or typed.tokens[start].starts_clause:
+        return False
+    return guess.value.isupper() or is_country_or_region(guess.value)
+
+
 def _negated(
     typed: TypedText, negation: int, by_start: dict[int, Guess], most_things: int
 ) -> Iterator[Guess]:
@@ -49,7 +65,7 @@ def _negated(
             first += 1
         if guess := by_start.get(first):
             guess = replace(guess, negated=True, doubtful=False)
-        elif most_things > 0 and (span := _thing_at(typed, first)):
+        elif most_things > 0 and (span := _thing_at(typed, first)) and _can_be_seen(typed, span):
             guess = Guess("thing", span, "", typed.piece(span), negated=True)
             most_things -= 1
         else:
@@ -90,6 +106,12 @@ def _thing_at(typed: TypedText, first: int) -> range:
         elif word not in lexicon.ARTICLES or not typed.word(position - 1).endswith("ing"):
             break
     return range(first, stop)
+
+
+def _can_be_seen(typed: TypedText, span: range) -> bool:
+    """Not a place or a year that the library does not hold: `not in Spain`, `not from 1987`."""
+    is_named = typed.tokens[span[0]].is_number or typed.is_capitalised(span)
+    return not (is_named and typed.before(span) in ("in", "from"))
 
 
 def _starts_action(typed: TypedText, position: int) -> bool:
