@@ -6,12 +6,16 @@ import pytest
 from hypothesis import settings
 
 from indexer.library import Library
+from indexer.system.resources import lower_priority
 from service.settings import Settings
 from tests.support.postgresql import running_postgresql
 from tests.support.running import ROOT, index, serving, use_encoder, wait_until_idle
 from tests.support.samples import CAPTIONS, save
 
 os.environ["LIKENESS_TEXT"] = "false"  # The tests of text in pictures ask for it with --text.
+
+# Indexers lower their own priority. Tests that run beside them must not starve them.
+lower_priority()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

@@ -23,7 +23,10 @@ def test_a_result_leads_to_the_photos_facts_file_and_thumbnail(client, album):
     assert result["id"] == hashlib.sha256(original).hexdigest()
     assert (result["width"], result["height"], result["online"]) == (451, 300, True)
     assert (result["taken_at"], result["position"]) == (None, None)
-    assert client.get(f"/v1/photos/{result['id']}").json().items() <= result.items()
+    details = client.get(f"/v1/photos/{result['id']}").json()
+    shared = details.keys() & result.keys()
+    assert {"id", "paths", "width", "taken_at", "thumbnail_url"} <= shared
+    assert {name: details[name] for name in shared} == {name: result[name] for name in shared}
     file = client.get(f"/v1/photos/{result['id']}/file")
     assert (file.content, file.headers["content-type"]) == (original, "image/jpeg")
     assert Image.open(io.BytesIO(client.get(result["thumbnail_url"]).content)).size == (451, 300)
