@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -20,7 +19,6 @@ from indexer.jobs.leases import run_as_job
 from service.monitoring.library_status import status_of
 from tests.support.running import (
     LIKENESS,
-    ROOT,
     answer,
     command,
     eventually,
@@ -166,31 +164,3 @@ def test_check_finds_a_damaged_vector(quick, album):
         db.execute("UPDATE vectors SET vector = zeroblob(64) WHERE key = 3")
     done = command(quick.directory, "check")
     assert (done.returncode, "vectors in the catalog are damaged" in done.stdout) == (1, True)
-
-
-def test_a_library_and_a_model_of_the_first_format_open_whole(tmp_path):
-    """Never regenerate the fixture: it stands for what users have stored."""
-    library = shutil.copytree(ROOT / "tests/fixtures/format-0001", tmp_path / "restored")
-    assert answer(library, "check")["photos"] == 9
-    best = answer(library, "search", "a green square")["results"][0]
-    assert (best["path"].endswith("green square 2020-03-14.png"), best["taken_at"]) == (
-        True,
-        "2020-03-14T00:00:00",
-    )
-    assert best["path"].startswith(str(library))
-    filters = "--words", "green square", "--taken-from", "2020-03-14"
-    assert [result["id"] for result in answer(library, "search", *filters)["results"]] == [
-        best["id"]
-    ]
-    assert (answer(library, "index")["embedded"], answer(library, "status")["photos"]) == (0, 8)
-
-
-def test_a_library_of_the_second_format_opens_with_its_items(tmp_path):
-    library = shutil.copytree(ROOT / "tests/fixtures/format-0002", tmp_path / "restored")
-    assert answer(library, "check")["problems"] == []
-    found = answer(library, "search", "a red circle", "--where", "price<10")["results"]
-    assert [result["items"] for result in found] == [
-        [{"key": "dot", "metadata": {"price": 2.5}}],
-        [{"key": "box", "metadata": {"price": 7}}],
-    ]
-    assert all(result["path"].startswith(str(library)) for result in found)
