@@ -41,6 +41,8 @@ def test_a_library_of_the_third_format_opens_with_its_parts_token_and_waiting_ba
         def results(headers=None, **asked):
             return client.get("/v1/search", params=asked, headers=headers).json()["results"]
 
+        # A library that has tokens makes one for its owner.
+        client.headers["Authorization"] = f"Bearer {(library / 'token').read_text().strip()}"
         wait_until_idle(client)
         assert results(q="QX7-48213")[0]["path"].endswith("note.png")
         assert results(q="an orange triangle", media="video")[0]["moment"] >= 3
