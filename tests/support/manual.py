@@ -27,6 +27,7 @@ def furnish(home, album):
         save(name, home / f"{file}.jpg")
     save(photo("coffee").crop((100, 0, 500, 330)).rotate(20), home / "pictures/mug-top.jpg")
     save("motorcycle_left", home / "pictures/bike.jpg")
+    shutil.copy(album / "brick.jpg", home / "Pictures/brick copy.jpg")
     save("coins", home / "card/DCIM/1.jpg")
     rows = [f"Pictures/Albums/{name}.jpg,{caption}" for name, caption in CAPTIONS.items()]
     for table, some in {"labels": rows[:6], "held-out": rows[6:], "marks": rows}.items():
@@ -38,7 +39,7 @@ def run_in(home, library, *line):
     path = os.pathsep.join([os.path.dirname(LIKENESS), os.environ["PATH"]])
     environment = {**os.environ, "PATH": path, "LIKENESS_LIBRARY": str(library)}
     done = subprocess.run(
-        line, cwd=home, env=environment, capture_output=True, text=True, timeout=600
+        line, cwd=home, env=environment, input="y\n", capture_output=True, text=True, timeout=600
     )
     assert done.returncode == 0, (line, done.stdout, done.stderr)
     return done.stdout

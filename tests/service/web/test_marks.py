@@ -16,7 +16,9 @@ pytestmark = pytest.mark.system
 _READ_AS_TRAINING_DOES = """
 import pathlib, sys
 from indexer.training.examples import _read_files
-pictures, captions, *_ = _read_files(pathlib.Path(sys.argv[1]))
+from service.settings import Settings
+with Settings(library=sys.argv[2]).open_library() as library:
+    pictures, captions, *_ = _read_files(library, pathlib.Path(sys.argv[1]))
 print(len(pictures), captions)
 """
 
@@ -70,7 +72,7 @@ def test_exported_marks_are_read_as_they_are_by_evaluate_and_train(visit, home, 
     ]
     with table.open(encoding="utf-8-sig", newline="") as file:
         assert not [cell for row in csv.reader(file) for cell in row if cell.strip()[0] in "=+-@"]
-    line = [sys.executable, "-c", _READ_AS_TRAINING_DOES, table]
+    line = [sys.executable, "-c", _READ_AS_TRAINING_DOES, table, home.library]
     with subprocess.Popen(line, stdout=subprocess.PIPE, encoding="utf-8", cwd=ROOT) as training:
         assert answer(home.library, "evaluate", table, "--k", 1)["mean"]["precision@1"] == 1
         assert training.stdout.read().strip() == "2 " + str(['grass, "green" and süß', "'=a cat'"])

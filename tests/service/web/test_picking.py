@@ -56,7 +56,8 @@ def test_the_keyboard_selects_one_a_range_or_all(visit, archive):
 def test_hidden_photos_are_listed_and_come_back(visit, live, shelf):
     files = [shelf.add(name, f"{name}.jpg") for name in ("coffee", "coins", "brick")]
     shelf.scan()
-    page = visit(live, shelf.url(), viewport=PHONE, has_touch=True, is_mobile=True)
+    # The viewer may still be asking about a photo as it is hidden.
+    page = visit(live, shelf.url(), [404], viewport=PHONE, has_touch=True, is_mobile=True)
     ids(page)
     box, screen = tile(page, "coffee").bounding_box(), page.context.new_cdp_session(page)
     finger = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
