@@ -12,7 +12,7 @@ from benchmarks.sets import embedded_texts, library_of
 from indexer.analysers.regions import RegionsAnalyser
 from indexer.catalog.database import chunks, state_of
 from indexer.catalog.files import all_photo_paths
-from indexer.catalog.parts import Parts, parts_of, store_parts
+from indexer.catalog.parts import PackedParts, Parts, packed_parts_of, store_parts
 from indexer.catalog.vectors import vectors_of
 from indexer.encoders.protocol import Vectors, unit
 from indexer.index.region_codes import encode
@@ -25,7 +25,7 @@ from service.settings import Settings
 class PhotoSet:
     paths: list[Path]
     vectors: Vectors
-    regions: list[Parts]
+    regions: list[PackedParts]
 
     def scores(self, texts: list[str]) -> tuple[Any, Any]:
         """A row for each text: the photos' cosines, and their regions' scores."""
@@ -41,7 +41,7 @@ def photo_set(name: str) -> PhotoSet:
         library.catalog.read() as db,
     ):
         space, ids = str(state_of(db).space), dict(sorted(all_photo_paths(db).items()))
-        regions = parts_of(db, RegionsAnalyser.name, space, list(ids.values()))
+        regions = packed_parts_of(db, RegionsAnalyser.name, space, list(ids.values()))
         vectors = vectors_of(db, space, list(ids.values())).astype(np.float32)
     return PhotoSet(list(map(Path, ids)), vectors, [regions[photo] for photo in ids.values()])
 

@@ -8,10 +8,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import (
+    ARRAY,
+    JSON,
     ColumnElement,
     Connection,
     Table,
+    any_,
+    bindparam,
     func,
+    literal,
     select,
     update,
 )
@@ -122,6 +127,21 @@ def upsert(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> N
     changes = {name: insert.excluded[name] for name in rows[0]}
     key = list(table.primary_key)
     db.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
+
+
+def listed_values(dialect: str, values: list[Any] | None = None) -> ColumnElement[Any]:
+    """A list as a column. Without `values`, the statement takes a parameter of that name."""
+    array = bindparam("values", type_=JSON) if values is None else literal(values, JSON)
+    elements = func.json_array_elements_text if dialect == "postgresql" else func.json_each
+    return elements(array).table_valued("value").c.value
+
+
+def is_listed(dialect: str, column: ColumnElement[Any]) -> ColumnElement[bool]:
+    """That the column is in the list `values`. That is one parameter, however long the list is, so
+    the statement is prepared once."""
+    if dialect == "postgresql":
+        return column == any_(bindparam("values", type_=ARRAY(column.type)))
+    return column.in_(select(listed_values(dialect)))
 
 
 def chunks(values: Sequence[T], size: int = _MOST_PARAMETERS) -> Iterator[Sequence[T]]:

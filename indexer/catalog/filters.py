@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from sqlalchemy import (
-    JSON,
     ColumnElement,
     Connection,
     Select,
@@ -27,7 +26,7 @@ from sqlalchemy.types import UserDefinedType
 
 from indexer.catalog import terms
 from indexer.catalog.conditions import Bound, OneOf, field_term, item_word_term
-from indexer.catalog.database import under
+from indexer.catalog.database import listed_values, under
 from indexer.catalog.engines import is_postgresql
 from indexer.catalog.place_matching import place_choices
 from indexer.catalog.schema import entries, numbers
@@ -105,14 +104,19 @@ def clauses_of(db: Connection, wanted: Filter) -> list[Clause]:
 
 def indexed_terms(db: Connection, candidates: Iterable[str]) -> set[str]:
     """Those that any entry holds, in one statement. It ignores scopes, so it may only save work."""
-    term = _values(db, set(candidates))
-    if is_postgresql(db):
+    return set(db.scalars(_indexed_terms(db.dialect.name), {"values": list(set(candidates))}))
+
+
+@cache
+def _indexed_terms(dialect: str) -> Select[Any]:
+    term = listed_values(dialect)
+    if dialect == "postgresql":
         # Counted, since with EXISTS the planner may read the whole table for a term that is absent.
         matches = _TSVECTOR.bool_op("@@")(cast(func.quote_literal(term), _TsQuery()))
         held = select(func.count()).select_from(entries).where(matches).scalar_subquery() > 0
     else:
         held = exists().where(_FTS5.c.entry_terms.match(func.printf('"%s"', term)))
-    return set(db.scalars(select(term).where(held)))
+    return select(term).where(held)
 
 
 def days_of(wanted: Filter) -> list[ColumnElement[bool]]:
@@ -164,14 +168,8 @@ def _indexed(test: ColumnElement[bool]) -> Clause:
 
 
 def _is_one_of(db: Connection, photo_ids: frozenset[str]) -> ColumnElement[bool]:
-    return entries.c.photo_id.in_(select(_values(db, photo_ids)))
-
-
-def _values(db: Connection, texts: Iterable[str]) -> ColumnElement[str]:
-    """As a column. They go as one JSON parameter, since there may be more than can be bound."""
-    array = literal(list(texts), JSON)
-    rows = func.json_array_elements_text(array) if is_postgresql(db) else func.json_each(array)
-    return rows.table_valued("value").c.value
+    """They go as one parameter, since there may be more than can be bound."""
+    return entries.c.photo_id.in_(select(listed_values(db.dialect.name, list(photo_ids))))
 
 
 def _choices(db: Connection, wanted: Filter) -> Iterator[list[Phrase]]:

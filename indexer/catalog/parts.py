@@ -4,16 +4,20 @@ All that one analyser found in one photo is one row, because a search reads them
 row for each region would take a third more space.
 """
 
+import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, select
 
-from indexer.catalog.database import chunks, upsert
+from indexer.catalog.database import chunks, is_listed, upsert
 from indexer.catalog.schema import parts, photos
+
+_BOX = struct.Struct("<4e")
 
 NO_SPACE = ""
 """The space of parts that have no vectors."""
@@ -43,11 +47,15 @@ class Parts:
         return products if self.scales is None else products * self.scales
 
 
-_OF_PHOTOS = select(parts).where(
-    parts.c.photo_id.in_(bindparam("ids", expanding=True)),
-    parts.c.analyser == bindparam("analyser"),
-    parts.c.space == bindparam("space"),
-)
+class PackedParts(NamedTuple):
+    """Vectors as they are stored, for a search that reads hundreds of photos' at once."""
+
+    vectors: bytes
+    scales: bytes
+    boxes: bytes
+
+    def box(self, number: int) -> tuple[float, float, float, float]:
+        return _BOX.unpack_from(self.boxes, number * _BOX.size)
 
 
 def store_parts(db: Connection, analyser: str, space: str, found: Mapping[str, Parts]) -> None:
@@ -60,11 +68,28 @@ def parts_of(
     db: Connection, analyser: str, space: str, photo_ids: Sequence[str]
 ) -> dict[str, Parts]:
     """For those of the photos that have any."""
+    rows = _rows(db, analyser, space, photo_ids, tuple(parts.c.keys()))
+    return {row.photo_id: _unpacked(row) for row in rows}
+
+
+def packed_parts_of(
+    db: Connection, analyser: str, space: str, photo_ids: Sequence[str]
+) -> dict[str, PackedParts]:
+    """For those of the photos whose parts have vectors."""
+    rows = _rows(db, analyser, space, photo_ids, ("photo_id", *PackedParts._fields))
     return {
-        row.photo_id: _unpacked(row)
-        for chunk in chunks(photo_ids)
-        for row in db.execute(_OF_PHOTOS, {"ids": chunk, "analyser": analyser, "space": space})
+        photo_id: PackedParts(vectors, scales, boxes)
+        for photo_id, vectors, scales, boxes in rows
+        if scales
     }
+
+
+def stacked(packed: Sequence[PackedParts]) -> tuple[NDArray[np.uint8], NDArray[np.float32], Any]:
+    """All of their vectors, all of their scales, and how many each photo has."""
+    scales = np.frombuffer(b"".join([own.scales for own in packed]), "<f4")
+    vectors = np.frombuffer(b"".join([own.vectors for own in packed]), np.uint8)
+    counts = np.array([len(own.scales) for own in packed]) // scales.itemsize
+    return vectors.reshape(len(scales), -1), scales, counts
 
 
 def has_parts(analyser: str, space: object) -> ColumnElement[bool]:
@@ -76,6 +101,22 @@ def has_parts(analyser: str, space: object) -> ColumnElement[bool]:
 def forget_parts(db: Connection, photo_ids: Sequence[str]) -> None:
     for chunk in chunks(photo_ids):
         db.execute(delete(parts).where(parts.c.photo_id.in_(chunk)))
+
+
+def _rows(
+    db: Connection, analyser: str, space: str, photo_ids: Sequence[str], columns: tuple[str, ...]
+) -> Sequence[Any]:
+    wanted = {"values": list(photo_ids), "analyser": analyser, "space": space}
+    return db.execute(_of_photos(db.dialect.name, columns), wanted).all() if photo_ids else []
+
+
+@cache
+def _of_photos(dialect: str, columns: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
+    return select(*parts.c[columns]).where(
+        is_listed(dialect, parts.c.photo_id),
+        parts.c.analyser == bindparam("analyser"),
+        parts.c.space == bindparam("space"),
+    )
 
 
 def _packed(own: Parts) -> dict[str, Any]:

@@ -8,14 +8,14 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from math import isqrt
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, and_, bindparam, case, exists, func, select, true
 
 from indexer.catalog.chosen_paths import ChosenPaths
-from indexer.catalog.database import chunks, state_of
+from indexer.catalog.database import chunks, is_listed, state_of
 from indexer.catalog.filters import Clause, Filter, clauses_of, days_of
 from indexer.catalog.items import items_by_key
 from indexer.catalog.photos import Photo, photos_without_items
@@ -24,7 +24,6 @@ from indexer.catalog.vectors import key_of, last_key
 from indexer.media.fact_precedence import resolve_facts
 
 _VALUES: Any = bindparam("values", expanding=True)
-_LIVE = select(vectors.c.key, vectors.c.photo_id).where(vectors.c.key.in_(_VALUES), vectors.c.live)
 _HOLDERS = select(entries.c.photo_id, entries.c.path, entries.c.item).where(
     entries.c.photo_id.in_(_VALUES)
 )
@@ -107,15 +106,7 @@ class Selection:
 
     def among(self, keys: Sequence[int]) -> dict[int, str]:
         """The ids of those vectors' photos that are in the library and pass."""
-        query = _LIVE
-        if self.clauses:
-            query = query.where(
-                exists().where(entries.c.photo_id == vectors.c.photo_id, self.passes)
-            )
-        found: dict[int, str] = {}
-        for chunk in chunks(keys):
-            found.update(self._db.execute(query, {"values": chunk}).all())
-        return found
+        return dict(self._db.execute(self._among, {"values": list(keys)}).all())
 
     def by_date(self, oldest_first: bool = False) -> Generator[str]:
         """Photos' ids. Those with no date come last, and ties are in order of id.
@@ -209,6 +200,13 @@ class Selection:
         return paths, keys
 
     @cached_property
+    def _among(self) -> Select[int, str]:
+        live = _live(self._db.dialect.name)
+        if not self.clauses:
+            return live
+        return live.where(exists().where(entries.c.photo_id == vectors.c.photo_id, self.passes))
+
+    @cached_property
     def _chosen_paths(self) -> ChosenPaths:
         return ChosenPaths(self._db)
 
@@ -227,3 +225,9 @@ class Selection:
                 photo.facts, [self._chosen_paths.hints(path, hints[path]) for path in sorted(hints)]
             ),
         )
+
+
+@cache
+def _live(dialect: str) -> Select[int, str]:
+    listed = is_listed(dialect, vectors.c.key)
+    return select(vectors.c.key, vectors.c.photo_id).where(listed, vectors.c.live)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,8 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     ScalarSelect,
+    Select,
+    bindparam,
     delete,
     exists,
     func,
@@ -17,7 +20,7 @@ from sqlalchemy import (
     update,
 )
 
-from indexer.catalog.database import THIS_REVISION, chunks, insert_into
+from indexer.catalog.database import THIS_REVISION, chunks, insert_into, is_listed
 from indexer.catalog.schema import files, hidden, library, vectors
 
 _STORED = np.dtype("<f2")
@@ -72,8 +75,8 @@ def vector_of(db: Connection, space: str | None, photo_id: str) -> NDArray[np.fl
 
 def vectors_of(db: Connection, space: str, photo_ids: Sequence[str]) -> NDArray[np.float16]:
     """In the order asked. Each must have one."""
-    wanted = vectors.c.photo_id.in_(photo_ids), vectors.c.space == space
-    stored = dict(db.execute(select(vectors.c.photo_id, vectors.c.vector).where(*wanted)).all())
+    wanted = {"values": list(photo_ids), "space": space}
+    stored = dict(db.execute(_of_photos(db.dialect.name), wanted).all())
     matrix = np.frombuffer(b"".join([stored[photo_id] for photo_id in photo_ids]), _STORED)
     return matrix.reshape(len(photo_ids), -1)
 
@@ -127,6 +130,12 @@ def prune_vectors(db: Connection, seconds: float) -> int:
     """Drop those that have had no file for this long."""
     old = vectors.c.changed_at <= time.time() - seconds
     return db.execute(delete(vectors).where(NOT_LIVE, ~_HAS_FILE, old)).rowcount
+
+
+@cache
+def _of_photos(dialect: str) -> Select[str, bytes]:
+    wanted = is_listed(dialect, vectors.c.photo_id), vectors.c.space == bindparam("space")
+    return select(vectors.c.photo_id, vectors.c.vector).where(*wanted)
 
 
 def _changed() -> dict[str, object]:

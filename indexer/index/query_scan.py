@@ -5,8 +5,8 @@ The index knows only vectors. The catalog says whether a photo is still there, a
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from itertools import tee
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection
@@ -19,13 +19,12 @@ from indexer.index.moment_index import Moments
 from indexer.index.ranking import Batch, ranking, scored
 from indexer.index.segments import Segment
 
-_FIRST_TESTED = 24
+_FEWEST_TESTED = 24
 _MOST_TESTED = 2000
 _RARE = 1 / 50
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(NamedTuple):
     photo_id: str
     score: float
 
@@ -41,13 +40,15 @@ class QueryScan:
         threads: Executor,
         listings: Listings,
         moments: Moments,
+        expected: int,
     ) -> None:
+        self._expected = max(expected, _FEWEST_TESTED)
         self._query = query
         self._moments = moments
         self._segments = [*segments, *moments.segments]
         self._listings = listings
         self._db, self._state = db, state_of(db)
-        self._batches = moments.by_video(ranking(self._segments, query, threads))
+        self._batches = moments.by_video(ranking(self._segments, query, threads, self._expected))
 
     @property
     def frame_counts(self) -> Mapping[str, int]:
@@ -61,11 +62,9 @@ class QueryScan:
         if keys is None and self._listings.is_worth_listing(self._db, self._state, selection):
             keys = self._listings.listed(self._db, self._state, selection)
         if keys is None:
-            tested = 0
-            for batch in _in_steps(self._from_the_top()):
-                yield from _hits(batch, ids := selection.among(batch[0].tolist()))
-                given.update(ids)
-                tested += len(batch[0])
+            for tested, keys_passing, hits in self._tested(self._from_the_top(), selection):
+                yield from hits
+                given.update(keys_passing)
                 if len(given) < _RARE * tested and tested > selection.few:
                     break  # What passes is rare after all, or lies far from this query.
             else:
@@ -73,26 +72,37 @@ class QueryScan:
             keys = self._listings.listed(self._db, self._state, selection)
             keys = np.setdiff1d(keys, np.array(list(given), np.int64))
         listed = scored(self._segments, self._moments.with_frames(keys), self._query)
-        for batch in _in_steps(self._moments.by_video([listed])):
-            yield from _hits(batch, selection.among(batch[0].tolist()))
+        for _, _, hits in self._tested(self._moments.by_video([listed]), selection):
+            yield from hits
 
     def _from_the_top(self) -> Iterator[Batch]:
         self._batches, batches = tee(self._batches)
         return batches
 
+    def _tested(
+        self, batches: Iterable[Batch], selection: Selection
+    ) -> Iterator[tuple[int, Iterable[int], list[Hit]]]:
+        """For each step: how many have been tested so far, and the keys and hits that passed.
 
-def _in_steps(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Small at first, since most searches want one page. No step ends within a tie."""
-    size = _FIRST_TESTED
-    for keys, scores in batches:
-        rising, start = -scores, 0
-        while start < len(keys):
-            end = rising.searchsorted(rising[min(start + size, len(keys)) - 1], "right")
-            yield keys[start:end], scores[start:end]
-            start, size = int(end), min(3 * size, _MOST_TESTED)
+        No step ends within a tie.
+        """
+        tested = passed = 0
+        for keys, scores in batches:
+            rising, start = -scores, 0
+            while start < len(keys):
+                last = min(start + self._step(tested, passed), len(keys)) - 1
+                end = int(rising.searchsorted(rising[last], "right"))
+                step = keys[start:end].tolist()
+                ids = selection.among(step)
+                pairs = zip(step, rising[start:end].tolist(), strict=True)
+                in_order = sorted((negated, ids[key]) for key, negated in pairs if key in ids)
+                start, tested, passed = end, tested + len(step), passed + len(ids)
+                yield tested, ids, [Hit(photo_id, -negated) for negated, photo_id in in_order]
 
-
-def _hits(batch: Batch, ids: dict[int, str]) -> list[Hit]:
-    pairs = zip(batch[0].tolist(), batch[1].tolist(), strict=True)
-    hits = [Hit(ids[key], score) for key, score in pairs if key in ids]
-    return sorted(hits, key=lambda hit: (-hit.score, hit.photo_id))
+    def _step(self, tested: int, passed: int) -> int:
+        """As many as should give those that are expected, and from then on half as many again."""
+        if not tested:
+            return self._expected
+        lacking = self._expected - passed if passed < self._expected else passed // 2
+        size = _FEWEST_TESTED + lacking * tested // max(1, passed)
+        return min(size, 3 * tested, _MOST_TESTED)

@@ -6,7 +6,7 @@ mapped, and then compressed: a scan reads an eighth of the bytes, and only its b
 
 import os
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -22,6 +22,7 @@ Keys = NDArray[np.int64]
 Stored = NDArray[np.float16]
 
 _TRAINING_VECTORS = 2048
+_BLOCK_ROWS = 128  # As floats, so many stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -73,12 +74,14 @@ class Segment:
                 self._flat.add_sa_codes(vectors.view(np.uint8))
                 self.keys = np.concatenate([self.keys, keys])
 
-    def vectors(self, rows: NDArray[np.int64]) -> Stored:
-        with self._growing:  # Growing moves them.
+    def scores(self, rows: NDArray[np.int64], query: Vectors) -> Vectors:
+        """The exact scores of these rows."""
+        if not len(rows):
+            return np.zeros(0, np.float32)
+        with nullcontext() if self.mapped else self._growing:  # Growing moves them.
             codes = self._flat.codes
             view = faiss.rev_swig_ptr(codes.data(), codes.size()).view(np.float16)
-            picked: Stored = view.reshape(-1, self._flat.d)[rows]
-        return picked
+            return exact_scores(view.reshape(-1, self._flat.d), query, rows)
 
     def scan(self, query: Vectors, depth: int, size: int) -> tuple[Vectors, NDArray[np.int64]]:
         """Roughly the best scores among the first `size` rows, and their rows."""
@@ -126,13 +129,17 @@ class Segment:
             self._codes = _Codes(faiss.deserialize_index(np.load(file)), centre, noise)
 
 
-def exact_scores(vectors: Stored, query: Vectors) -> Vectors:
+def exact_scores(vectors: Stored, query: Vectors, rows: NDArray[np.int64] | None = None) -> Vectors:
     """The one place that works out a score, so a photo has the same one however it was found."""
     faiss.omp_set_num_threads(1)
-    flat, scores = _flat_index(len(query)), np.empty(len(vectors), np.float32)
-    for start in range(0, len(vectors), 256):  # Few enough to stay in the processor's cache.
-        wide = flat.sa_decode(vectors[start : start + 256].view(np.uint8))
-        np.einsum("ij,j->i", wide, query, out=scores[start : start + 256])
+    rows = np.arange(len(vectors)) if rows is None else rows
+    flat, scores = _flat_index(len(query)), np.empty(len(rows), np.float32)
+    stored = vectors.view(np.uint8)  # Mapped floats may be unaligned, which is slow to copy.
+    wide = np.empty((_BLOCK_ROWS, len(query)), np.float32)
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = stored[rows[start : start + _BLOCK_ROWS]]
+        decoded = flat.sa_decode(block, wide[: len(block)])
+        np.einsum("ij,j->i", decoded, query, out=scores[start : start + _BLOCK_ROWS])
     return scores
 
 

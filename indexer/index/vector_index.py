@@ -39,10 +39,13 @@ class Index:
     def ranked(self, db: Connection, query: Vectors, selection: Selection) -> Iterator[Hit]:
         return self.scan(db, query).ranked(selection)
 
-    def scan(self, db: Connection, query: Vectors) -> QueryScan:
-        """For a query that is ranked under several filters."""
+    def scan(self, db: Connection, query: Vectors, expected: int = 0) -> QueryScan:
+        """For a query that is ranked under several filters.
+
+        It is quicker if it is told that `expected` photos of each ranking will be read.
+        """
         segments, moments = self.catch_up(db), self._moments.catch_up(db)
-        return QueryScan(db, query, segments, self._threads, self._listings, moments)
+        return QueryScan(db, query, segments, self._threads, self._listings, moments, expected)
 
     def catch_up(self, db: Connection) -> list[Segment]:
         """Keys only rise, and a key's vector never changes, so the news is all at the end."""

@@ -10,6 +10,7 @@ from indexer.index.segments import exact_scores
 from service.search import fusion
 from service.search.fusion import Ranked
 from service.search.query_vectors import Query, refiner_for
+from service.search.refinement import StoredRegions
 
 # Tuned by benchmarks/understanding.py, on the default encoder.
 _WEIGHT = 0.5
@@ -18,9 +19,9 @@ _RUN = 96  # Photos that are weighed against each other.
 
 
 class Exclusions:
-    def __init__(self, db: Connection, things: Sequence[Query]) -> None:
+    def __init__(self, db: Connection, regions: StoredRegions, things: Sequence[Query]) -> None:
         self._db = db
-        self._things = [(thing, refiner_for(db, thing)) for thing in things]
+        self._things = [(thing, refiner_for(regions, thing)) for thing in things]
         self._relevance: dict[str, float] = {}
 
     def lowered(self, ranking: Iterator[Ranked]) -> Iterator[Ranked]:

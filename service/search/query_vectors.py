@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import Connection
 
 from indexer.catalog.database import state_of
 from indexer.catalog.scope import WHOLE_LIBRARY, Scope
@@ -13,7 +12,7 @@ from indexer.encoders.protocol import PICTURE_BESIDE_TEXT, Encoder, Vectors, uni
 from indexer.errors import LikenessError, NotFoundError, UnavailableError
 from indexer.library import Library
 from service.input_picture import InputPicture
-from service.search.refinement import Refiner
+from service.search.refinement import Refiner, StoredRegions
 from service.search.requests import Term
 from service.search.scoping import visible_item, visible_photo
 from service.search.understanding.interpretation import Interpretation
@@ -43,10 +42,10 @@ class PictureTerm:
     text = None
 
 
-def refiner_for(db: Connection, sentence: Query) -> Refiner:
+def refiner_for(stored: StoredRegions, sentence: Query) -> Refiner:
     if sentence.sentence_by is None:
         raise TypeError("Only a sentence's ranking is refined.")
-    return Refiner(db, sentence.sentence_by, sentence.text, sentence.vector)
+    return Refiner(stored, sentence.sentence_by, sentence.text, sentence.vector)
 
 
 def picture_query(library: Library, picture: InputPicture, text: str | None = None) -> Query:

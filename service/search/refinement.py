@@ -6,8 +6,7 @@ A photo's relevance mixes its cosine with that of its best regions, and is on th
 
 import heapq
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -15,14 +14,16 @@ import numpy as np
 from sqlalchemy import Connection
 
 from indexer.analysers.regions import RegionsAnalyser
-from indexer.catalog.parts import Parts, parts_of
+from indexer.catalog.parts import PackedParts, packed_parts_of, stacked
 from indexer.encoders.protocol import Encoder, Vectors
 from indexer.index import region_codes
 from indexer.index.query_scan import Hit
+from service.search.fusion import Ranked
 
 SHORTLIST = 200
 """So many photos of a ranking are scored by their regions."""
 
+_MOST_KEPT = 3 * SHORTLIST  # A search may read thousands of photos' regions, at 12 kB each.
 # The shares of the three best regions. One stray region should not make a match alone.
 _REGION_SHARES = np.array([1 / 6, 1 / 6, 2 / 3], np.float32)
 _ARTICLES = frozenset("a an the ein eine der die das un une le la les el los las".split())
@@ -30,16 +31,6 @@ _ARTICLES = frozenset("a an the ein eine der die das un une le la les el los las
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
 
 Box = tuple[float, float, float, float]
-
-
-@dataclass(frozen=True)
-class Refined:
-    photo_id: str
-    score: float
-    """The cosine with the whole picture."""
-
-    relevance: float
-    region: Box | None = None
 
 
 def region_weight(text: str) -> float:
@@ -54,56 +45,67 @@ def typical_region_score(score: Any) -> Any:
     return 0.01 + 0.9 * score
 
 
-def region_scores(regions: Sequence[Parts], query: Vectors) -> tuple[Vectors, list[int]]:
+def region_scores(regions: Sequence[PackedParts], query: Vectors) -> tuple[Vectors, list[int]]:
     """For each photo, the score of its best regions, and the number of the very best."""
-    codes = np.concatenate([own.vectors for own in regions]).view(np.uint8)
-    scales: list[Any] = [own.scales for own in regions]
-    counts = np.array(list(map(len, scales)))
+    codes, scales, counts = stacked(regions)
     table = np.full((len(regions), max(counts.max(), len(_REGION_SHARES))), -np.inf, np.float32)
     filled = np.arange(table.shape[1]) < counts[:, np.newaxis]
-    table[filled] = region_codes.cosines(codes, np.concatenate(scales), query)
+    table[filled] = region_codes.cosines(codes, scales, query)
     best = np.sort(table, axis=1)[:, -len(_REGION_SHARES) :]
     best = np.where(np.isfinite(best), best, best[:, -1:])  # For a photo with fewer regions.
     return (best * _REGION_SHARES).sum(axis=1), table.argmax(axis=1).tolist()
 
 
+class StoredRegions:
+    """For one search. The best photos' regions are read once, for the sentence and exclusions."""
+
+    def __init__(self, db: Connection, space: str) -> None:
+        self._db, self._space = db, space
+        self._read: dict[str, PackedParts] = {}
+
+    def of(self, photo_ids: Collection[str]) -> dict[str, PackedParts]:
+        """For those of the photos that have any."""
+        new = [photo_id for photo_id in photo_ids if photo_id not in self._read]
+        found = self._read | packed_parts_of(self._db, RegionsAnalyser.name, self._space, new)
+        if len(found) <= _MOST_KEPT:
+            self._read = found
+        return {photo_id: found[photo_id] for photo_id in photo_ids if photo_id in found}
+
+
 class Refiner:
-    """For one sentence. A photo's regions are read once, however many rankings it is in."""
+    """For one sentence. A photo's regions are scored once, however many rankings it is in."""
 
-    def __init__(self, db: Connection, encoder: Encoder, text: str, vector: Vectors) -> None:
-        self._db, self._space, self._vector = db, encoder.space, vector
+    def __init__(self, stored: StoredRegions, encoder: Encoder, text: str, vector: Vectors) -> None:
+        self._stored, self._vector = stored, vector
         self._weight = region_weight(text) if encoder.has_regions else 0
-        self._refined: dict[str, Refined] = {}
+        self._refined: dict[str, Ranked] = {}
+        self.shortlist = SHORTLIST if self._weight else 0
 
-    def refine(self, hits: Sequence[Hit]) -> list[Refined]:
+    def refine(self, hits: Sequence[Hit]) -> list[Ranked]:
         """In the order given."""
         new = {hit.photo_id: hit for hit in hits if hit.photo_id not in self._refined}
-        stored = parts_of(
-            self._db, RegionsAnalyser.name, self._space, list(new) * bool(self._weight)
-        )
-        if regions := {photo_id: own for photo_id, own in stored.items() if own.scales is not None}:
+        if self._weight and (regions := self._stored.of(new)):
             scores, numbers = region_scores(list(regions.values()), self._vector)
             for photo_id, score, number in zip(regions, scores.tolist(), numbers, strict=True):
-                boxes: Any = regions[photo_id].boxes
-                box = tuple(boxes[number].tolist())
+                box = regions[photo_id].box(number)
                 self._refined[photo_id] = self._mixed(new.pop(photo_id), score, box)
         self._refined |= {photo_id: self._estimated(hit) for photo_id, hit in new.items()}
         return [self._refined[hit.photo_id] for hit in hits]
 
-    def ranked(self, hits: Iterable[Hit]) -> Iterator[Refined]:
+    def ranked(self, hits: Iterable[Hit]) -> Iterator[Ranked]:
         """A ranking by cosine, as one by falling relevance. It is read no further than needed."""
         hits = iter(hits)
-        shortlist = self.refine(list(islice(hits, SHORTLIST if self._weight else 0)))
+        shortlist = self.refine(list(islice(hits, self.shortlist)))
         shortlist.sort(key=_falling_relevance)
         yield from heapq.merge(shortlist, map(self._estimated, hits), key=_falling_relevance)
 
-    def _estimated(self, hit: Hit) -> Refined:
+    def _estimated(self, hit: Hit) -> Ranked:
         return self._mixed(hit, typical_region_score(hit.score), None)
 
-    def _mixed(self, hit: Hit, region_score: float, region: Box | None) -> Refined:
+    def _mixed(self, hit: Hit, region_score: float, region: Box | None) -> Ranked:
         relevance = hit.score + self._weight * (region_score - hit.score)
-        return Refined(hit.photo_id, hit.score, relevance, region)
+        return Ranked(hit.photo_id, hit.score, relevance, region)
 
 
-def _falling_relevance(photo: Refined) -> float:
+def _falling_relevance(photo: Ranked) -> float:
     return -photo.relevance

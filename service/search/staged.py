@@ -23,6 +23,7 @@ from service.search.cutoff import match_threshold
 from service.search.exclusions import Exclusions
 from service.search.fusion import Ranked
 from service.search.query_vectors import Query, refiner_for
+from service.search.refinement import StoredRegions
 from service.search.text_ranking import TextRanking
 from service.search.understanding.interpretation import Group, Interpretation
 from service.search.video_results import with_handicaps
@@ -31,6 +32,7 @@ from service.search.video_results import with_handicaps
 # of them matches, the others need this much less. Tuned by benchmarks/understanding.py.
 _EASED_BY_FACTS = 0.015
 _REORDERED_BY_WORDS = 48
+_READ_AHEAD = 8  # A ranking is read a little past its shortlist.
 
 _Halves = tuple[Iterator[Ranked], Iterator[Ranked]]
 """Those that match, and the others. Read the first to its end before the second."""
@@ -50,8 +52,10 @@ class StagedSearch:
         self._selection = self._narrowed(selection, meaning.limits)
         self._query, self._meaning = query, meaning
         self._min_score = min_score
-        self._scan = library.index(query.space).scan(db, query.vector)
-        self._refiner = refiner_for(db, query)
+        self._regions = StoredRegions(db, query.space)
+        self._refiner = refiner_for(self._regions, query)
+        expected = self._refiner.shortlist + _READ_AHEAD
+        self._scan = library.index(query.space).scan(db, query.vector, expected)
         self._retrieved: dict[tuple[Filter, float | None], Iterator[Ranked]] = {}
         self._text = TextRanking(db, lambda among: self._by_picture(among, min_score))
 
@@ -75,7 +79,8 @@ class StagedSearch:
         fit, unfit = (True, False) if has_facts else (None, None)
 
         matching, others = self._halves(self.fitting, self._least_if_fitting())
-        exclusions, showing_excluded = Exclusions(self._db, self._query.excluded), list[Ranked]()
+        exclusions = Exclusions(self._db, self._regions, self._query.excluded)
+        showing_excluded: list[Ranked] = []
         matching = exclusions.lowered(matching)
         if self._query.excluded and self._threshold is not None:
             matching = exclusions.clear(matching, showing_excluded)
@@ -154,10 +159,7 @@ class StagedSearch:
             hits = self._scan.ranked(selection)
             if min_score is not None:
                 hits = takewhile(lambda hit: hit.score >= min_score, hits)
-            refined = (
-                Ranked(photo.photo_id, photo.score, photo.relevance, photo.region)
-                for photo in self._refiner.ranked(hits)
-            )
+            refined = self._refiner.ranked(hits)
             self._retrieved[key] = with_handicaps(refined, self._scan.frame_counts)
         self._retrieved[key], ranking = tee(self._retrieved[key])
         return ranking

@@ -5,7 +5,7 @@ from sqlalchemy import delete
 
 from indexer.catalog import schema
 from indexer.index.query_scan import Hit
-from service.search.refinement import SHORTLIST, Refiner, region_weight
+from service.search.refinement import SHORTLIST, Refiner, StoredRegions, region_weight
 from service.search.requests import TextSearch
 from service.search.searches import search_by_text
 from tests.support.running import index
@@ -43,7 +43,8 @@ def test_a_ranking_falls_throughout_and_is_read_no_further_than_needed(indexed):
         numbers = count()
         without_regions = (Hit(str(number), 0.1 - number / 2000) for number in numbers)
         hits = (hit for group in (real, without_regions) for hit in group)
-        ranking = list(islice(Refiner(db, encoder, "cup", vector).ranked(hits), 2 * SHORTLIST))
+        refiner = Refiner(StoredRegions(db, encoder.space), encoder, "cup", vector)
+        ranking = list(islice(refiner.ranked(hits), 2 * SHORTLIST))
     relevances = [photo.relevance for photo in ranking]
     assert relevances == sorted(relevances, reverse=True)
     assert {photo.photo_id for photo in ranking if photo.region} == {hit.photo_id for hit in real}
