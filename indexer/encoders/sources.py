@@ -10,7 +10,7 @@ from typing import Any
 
 from indexer.encoders.hub import DEFAULT_ENCODER, DEFAULT_REVISION, fetch
 from indexer.errors import LikenessError
-from indexer.system.atomic_write import flush
+from indexer.system.atomic_write import flush, replacing
 
 GEMINI = "gemini:"
 TRAINED = "likeness.json"
@@ -93,7 +93,8 @@ def write_trained(directory: Path, kind: str, **about: object) -> None:
     text = json.dumps(
         {"format": TRAINED_FORMAT, "kind": kind, **about}, indent=2, ensure_ascii=False
     )
-    (directory / TRAINED).write_text(text, encoding="utf-8")
+    with replacing(directory / TRAINED) as file:
+        file.write(text.encode())
 
 
 def _directory(path: Path) -> Source:

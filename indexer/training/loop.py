@@ -4,7 +4,6 @@ run that was interrupted ends with the same weights as one that was not.
 
 import logging
 import math
-import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,12 +11,13 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from indexer.encoders.torch.devices import best_device
 from indexer.errors import LikenessError
 from indexer.jobs.progress import ProgressCallback
+from indexer.system.atomic_write import replacing
 from indexer.training import losses
 from indexer.training.examples import Examples
 from indexer.training.recipes import Recipe
@@ -145,11 +145,9 @@ def _save(learner: Learner, optimiser: torch.optim.Optimizer, path: Path, run: s
     tensors = {name: tensor for name, tensor in learner.state_dict().items() if name not in frozen}
     for number, state in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser/{number}/{name}": tensor for name, tensor in state.items()}
-    partial = path.with_name(f".{path.name}")
-    save_file(
-        {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, partial, {"run": run}
-    )
-    os.replace(partial, path)
+    on_processor = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    with replacing(path) as file:
+        file.write(save(on_processor, {"run": run}))
 
 
 def _resume(learner: Learner, optimiser: torch.optim.Optimizer, path: Path, run: str) -> int:

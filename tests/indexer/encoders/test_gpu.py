@@ -37,6 +37,7 @@ def test_half_precision_gives_the_references_vectors(tiny, album, monkeypatch, m
             assert np.median((ours.regions.vectors @ plain.regions.vectors.T).max(axis=1)) > 0.98
 
 
+@pytest.mark.system
 def test_a_scan_feeds_the_device_in_batches(quick, folder, monkeypatch):
     on_device(monkeypatch, "cpu")
     sizes, embed = [], IsolatedEncoder.embed_with_regions
@@ -51,6 +52,7 @@ def test_a_scan_feeds_the_device_in_batches(quick, folder, monkeypatch):
     assert 1 < max(sizes) <= 128
 
 
+@pytest.mark.system
 def test_a_gpu_that_torch_cannot_use_leaves_the_work_to_the_processor(tiny, monkeypatch, caplog):
     on_device(monkeypatch, "cuda:99")
     source = resolve(str(tiny / "clip"))

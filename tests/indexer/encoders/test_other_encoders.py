@@ -61,6 +61,7 @@ def test_the_first_siglip_runs_tuned_and_finds_photos(tmp_path):
     assert best.tolist() == list(range(len(CAPTIONS)))
 
 
+@pytest.mark.system
 def test_a_sentence_transformer_shortens_fuses_and_opens_no_path(tiny, tmp_path):
     with loaded(tiny / "qwen", 16) as encoder:
         cat = pixels(encoder, tmp_path)[1]

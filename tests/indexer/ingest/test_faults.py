@@ -133,6 +133,7 @@ def test_an_unreadable_folder_is_reported_and_its_photos_stay(quick, folder):
     assert status_of(quick).photos == 7
 
 
+@pytest.mark.system
 def test_caches_come_back_even_under_a_running_server(quick, album, tmp_path, monkeypatch):
     def scores(client):
         return {

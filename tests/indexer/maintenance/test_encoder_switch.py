@@ -2,6 +2,8 @@ import io
 import shutil
 from contextlib import closing
 
+import pytest
+
 from indexer.catalog.vectors import count_lacking, live_photo_ids
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.sources import resolve
@@ -16,6 +18,7 @@ from tests.support.running import answer, index, refusal, serving, use_encoder
 from tests.support.samples import photo, save
 
 
+@pytest.mark.system
 def test_a_running_server_follows_a_move_and_moving_back_embeds_nothing(tiny, album, tmp_path):
     library, mine = tmp_path / "library", shutil.copytree(tiny / "clip", tmp_path / "mine")
     assert answer(library, "index", album, "--encoder", mine)["embedded"] == 8
@@ -31,6 +34,7 @@ def test_a_running_server_follows_a_move_and_moving_back_embeds_nothing(tiny, al
         assert client.get("/v1/search?q=a cat").json() == before
 
 
+@pytest.mark.system
 def test_the_old_encoder_stays_while_a_disk_is_offline(quick, tiny, tmp_path):
     for name in ("chelsea", "coffee"):
         answer(quick.directory, "index", save(name, tmp_path / name / "a.jpg").parent)

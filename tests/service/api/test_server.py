@@ -3,6 +3,7 @@ import socket
 import threading
 
 import psutil
+import pytest
 from fastapi.testclient import TestClient
 
 from service.api.app import create_app
@@ -11,6 +12,7 @@ from tests.support.running import answer, eventually, refusal, serving, wait_unt
 from tests.support.samples import photo, save
 
 
+@pytest.mark.system
 def test_it_answers_while_indexing_and_sees_another_indexers_photos(tmp_path, folder):
     for number in range(60):
         save(photo("chelsea").rotate(number), folder / f"{number}.jpg")

@@ -64,6 +64,7 @@ def test_bad_input_gets_one_clear_line(tmp_path, words, message):
     assert message in refusal(tmp_path / "library", *words)
 
 
+@pytest.mark.system
 def test_no_network_on_first_use_is_explained(tmp_path, album):
     with socket.socket() as deaf:  # Bound and not listening, so connections are refused.
         deaf.bind(("127.0.0.1", 0))

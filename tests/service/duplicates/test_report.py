@@ -142,6 +142,7 @@ def test_a_folder_limits_the_report_and_another_can_be_preferred(library, folder
     assert groups(library, prefer=old)[0][1:3] == ("cc.jpg", {"original.jpg", "b.jpg", "ddd.jpg"})
 
 
+@pytest.mark.system
 def test_groups_do_not_chain_nor_depend_on_the_order_of_arrival(tmp_path, folder):
     whole = photo("motorcycle_left")
     pictures = {
