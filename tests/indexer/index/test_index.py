@@ -32,9 +32,10 @@ def clustered(count, seed=0):
     return unit(vectors.astype(np.float32)).astype(np.float16).astype(np.float32)
 
 
-def ranked(library, query, k, wanted=EVERYTHING):
+def ranked(library, query, k, wanted=EVERYTHING, expected=0):
     with library.catalog.read() as db:
-        return list(islice(library.index(SPACE).ranked(db, query, Selection(db, wanted)), k))
+        scan = library.index(SPACE).scan(db, query, expected)
+        return list(islice(scan.ranked(Selection(db, wanted)), k))
 
 
 def ids(hits):
@@ -74,11 +75,12 @@ def test_a_compressed_index_ranks_as_the_flat_one_under_any_filter(library, monk
             np.sort(vectors @ query)[::-1], abs=1e-5
         )
         assert ranked(library, query, 100) == whole[:100]
+        assert ranked(library, query, 600, expected=200) == whole[:600]
         for folder in ("half", "some", "few", "none"):
             passing = [hit for hit in whole if folders[int(hit.photo_id)] == folder]
-            assert (
-                ranked(library, query, 100, Filter(Scope(folders=(f"/{folder}",)))) == passing[:100]
-            )
+            wanted = Filter(Scope(folders=(f"/{folder}",)))
+            assert ranked(library, query, 100, wanted) == passing[:100]
+            assert ranked(library, query, 300, wanted, expected=200) == passing[:300]
     assert sorted(ids(ranked(library, queries[0], 20_000))) == sorted(ids(flat[0]))
 
 
