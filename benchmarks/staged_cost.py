@@ -20,6 +20,7 @@ _ROUNDS = 12
 def shapes() -> dict[str, Callable[[str], str]]:
     """Each makes a query of a new thing. The shares are those of `benchmarks.generating`."""
     sentences = iter(captions())
+    others = (f"a {adjective} fence" for adjective in _ADJECTIVES)
     return {
         "a caption": lambda _: next(sentences),
         "two words": lambda thing: thing,
@@ -28,7 +29,7 @@ def shapes() -> dict[str, Callable[[str], str]]:
         "a year of 0.01%": lambda thing: f"one {thing} in 2012",
         "a place and a year": lambda thing: f"some {thing} in Italy 2014",
         "without, as asked before": lambda thing: f"this {thing} without grass",
-        "without, a new thing": lambda thing: f"that {thing} without another {thing}",
+        "without, a new thing": lambda thing: f"that {thing} without {next(others)}",
     }
 
 
