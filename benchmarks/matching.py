@@ -3,6 +3,7 @@
 Queries fall into halves by their class or photo, and both halves search whole sets. `--fit` fits
 the default encoder's calibrations on the first half. No path or word is read, only pictures.
 `queries/things.csv` is model-written, and model-labelled as showing in neither photo set.
+`queries/other_names.csv` is model-written too. Nothing is fitted on it.
 """
 
 import argparse
@@ -95,14 +96,18 @@ class Trial:
         )
         return Trial(self.texts * times, np.tile(self.halves, times), *tables)
 
-    def beside(self, cosines: Any) -> "Trial":
-        """With more photos, which have no regions and count neither way."""
+    def beside(self, cosines: Any, by_regions: Any = None) -> "Trial":
+        """With more photos, which count neither way."""
+        by_regions = typical_region_score(cosines) if by_regions is None else by_regions
         return replace(
             self,
             cosines=np.hstack([self.cosines, cosines]),
-            by_regions=np.hstack([self.by_regions, typical_region_score(cosines)]),
+            by_regions=np.hstack([self.by_regions, by_regions]),
             right=np.hstack([self.right, np.full(cosines.shape, -1, np.int8)]),
         )
+
+    def among_blanks(self) -> "Trial":
+        return self.beside(np.zeros((len(self.texts), 800)))
 
     def answerable(self) -> "Trial":
         return self.rows((self.right == 1).any(axis=1))
@@ -157,10 +162,11 @@ def object_shares() -> tuple[list[str], Any]:
     return names, np.array([[float(shares.get((n, p.name), -1)) for p in paths] for n in names])
 
 
-def absent_things() -> tuple[list[str], list[str]]:
-    with (Path(__file__).parent / "queries/things.csv").open(encoding="utf-8") as table:
+def in_both_languages(name: str, group: str) -> tuple[list[str], list[str]]:
+    """A table's English and German queries, and for each its value in the column `group`."""
+    with (Path(__file__).parent / "queries" / name).open(encoding="utf-8") as table:
         rows = list(csv.DictReader(table))
-    return [row[key] for key in ("en", "de") for row in rows], [row["en"] for row in rows] * 2
+    return [row[key] for key in ("en", "de") for row in rows], [row[group] for row in rows] * 2
 
 
 def all_trials() -> dict[str, Trial]:
@@ -180,21 +186,30 @@ def all_trials() -> dict[str, Trial]:
     scenes, paths = "captioned/photos", photo_set("captioned/photos").paths
     said = [[captioned_with(f"{word}s?", paths, n) for n in (2, 1)] for word in BROAD_WORDS]
     broad = Trial.of(scenes, BROAD_WORDS, np.array([np.select(rows, [1, -1]) for rows in said]))
-    things, groups = absent_things()
+    things, groups = in_both_languages("things.csv", "en")
     in_classes, in_scenes = (Trial.of(name, things, 0, groups) for name in ("classes", scenes))
     large_objects = replace(objects, right=large(shares)).answerable()
+    among_real = large_objects
+    for name in (scenes, "classes"):
+        among_real = among_real.beside(*photo_set(name).scores(large_objects.texts))
+    texts, meant = in_both_languages("other_names.csv", "label")
+    renamed = Trial.of("objects/photos", texts, large(shares[list(map(names.index, meant))]), meant)
     trials = {
         "mAP, objects": objects,
         "mAP, small objects": replace(objects, right=small).answerable(),
         "F1, objects": large_objects,
         "F1, objects in 100 photos": large_objects.samples(100, 3).answerable(),
-        "F1, objects among blanks": large_objects.beside(np.zeros((len(large_objects.texts), 800))),
+        "F1, objects among blanks": large_objects.among_blanks(),
+        "F1, objects among real photos": among_real,
+        "F1, other names": renamed.answerable(),
+        "F1, other names among blanks": renamed.answerable().among_blanks(),
         "F1, broad words": broad,
         "F1, broad words in 100 photos": broad.samples(100, 5).answerable(),
         "F1, classes": classes,
         "F1, categories": Trial.of("objects/photos", list(CATEGORIES), large(categories)),
         "empty, absent class": classes.without_right_photos(),
         "empty, absent object": objects.without_right_photos(),
+        "empty, absent object by another name": renamed.without_right_photos(),
         "empty, things in classes": in_classes,
         "empty, things in captioned": in_scenes,
         "empty, things in 100 photos": in_scenes.samples(100, 3),
@@ -224,11 +239,11 @@ def measured(name: str, trial: Trial, calibration: Calibration, softness: float 
 
 
 def fit(trials: dict[str, Trial], start: Calibration) -> Calibration:
-    """All but `luck`, which no real set is large enough to show."""
-    steps = np.array([0.005, 0.03, 0.01, 0.2, 0.005, 0.2, 0])
+    """All but `luck` and `unrelated`, which no real set is large enough to show."""
+    steps = np.array([0.005, 0.03, 0.01, 0.2, 0.005, 0.2, 0, 0])
 
     def moved(by: Any) -> Calibration:
-        return Calibration(*np.round(astuple(start) + steps * [*by, 0], 4).tolist())
+        return Calibration(*np.round(astuple(start) + steps * [*by, 0, 0], 4).tolist())
 
     def loss(by: Any) -> float:
         shortfalls = (

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from math import log10
+from math import inf, log10
 
 from cachetools import LRUCache, cached
 from sqlalchemy import Connection
@@ -44,13 +44,16 @@ class Calibration:
     """How the bar follows the best score."""
     luck: float = 0
     """What the top of a crowded ranking gains by chance, from each tenfold more photos."""
+    unrelated: float = inf
+    """If the shortlist ends this far below the best photo, the photos after it are not counted:
+    however many there are, none of them comes near the top by chance."""
 
     def margin_and_bar(
         self, leading: Sequence[float], weight: float, count: Callable[[int], int]
     ) -> tuple[float, float]:
         """How clearly the thing is there, which is negative if it is not, and the least score of
         a match. `leading` are the best scores in order, and `count` counts photos up to a limit."""
-        photos = count(_USUAL)
+        photos = count(SHORTLIST if leading[0] - leading[-1] > self.unrelated else _USUAL)
         best, runner_up = leading[0], leading[: max(1, round(_RUNNER_UP_SHARE * photos))][-1]
         crowding = _clip((_UNCROWDED - best + leading[-1]) / (_UNCROWDED - _CROWDED), 0, 1)
         luck = self.luck * crowding if photos == _USUAL else 0
@@ -71,7 +74,9 @@ class Calibration:
         return bar if margin >= 0 else leading[0] - margin
 
 
-BY_RELEVANCE = {DEFAULT: Calibration(0.0874, 0.0185, 0.0247, 0.17, 0.0846, 0.87, luck=0.005)}
+BY_RELEVANCE = {
+    DEFAULT: Calibration(0.0874, 0.0185, 0.0247, 0.17, 0.0846, 0.87, luck=0.005, unrelated=0.08)
+}
 BY_COSINE = {DEFAULT: Calibration(0.085, 0.0285, 0.0166, 0.19, 0.078, 1.05)}
 
 

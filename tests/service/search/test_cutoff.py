@@ -33,6 +33,12 @@ def test_unrelated_photos_do_not_hide_the_few_that_match():
     assert matched(few).sum() == matched(np.append(few, np.zeros(100_000))).sum() == 3
 
 
+@pytest.mark.parametrize("best", np.arange(0.085, 0.11, 0.002))
+def test_unrelated_photos_do_not_change_whether_a_faint_thing_is_there(best):
+    few = np.array([best, best - 0.01, *np.linspace(0.06, 0, SHORTLIST - 2)])
+    assert matched(few).sum() == matched(np.append(few, np.zeros(100_000))).sum()
+
+
 @pytest.mark.data
 def test_broad_words_match_in_everyday_scenes_and_absent_things_do_not(library, folder):
     for file in sorted((DATA / "objects/photos").iterdir())[:60]:
