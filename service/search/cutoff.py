@@ -27,6 +27,10 @@ _USUAL_BEST, _LOWEST_BEST, _HIGHEST_BEST = 0.12, 0.095, 0.15
 # With the end of the shortlist this near to the best photo, the top of a ranking is a crowd.
 _CROWDED, _UNCROWDED = 0.04, 0.06
 
+MOST_EASED = 0.015
+"""Facts lower the bar by no more than this. benchmarks/understanding.py measures the easing."""
+_FEW_MATCHES, _LOWEST_EASED_BAR, _NEAR_THE_BEST = 5, 0.075, 0.035
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -99,6 +103,20 @@ def match_threshold(
     return calibration.threshold(
         leading or [-1.0], region_weight(text), lambda limit: _count(version, scope, limit)
     )
+
+
+def eased_by_facts(bar: float, fitting: Iterable[float]) -> float:
+    """The bar for the photos that fit a sentence's facts, given their scores in order.
+
+    Among so few, fewer wrong ones score high by chance. So if some match, but not many, the next
+    ones match too where they come close. A bar that is low already stays: for a broad word such
+    as `people`, any photo scores nearly that.
+    """
+    leading = list(islice(fitting, _FEW_MATCHES))
+    if not leading or leading[0] < bar:
+        return bar
+    floors = bar - MOST_EASED, _LOWEST_EASED_BAR, leading[0] - _NEAR_THE_BEST, leading[-1]
+    return min(bar, max(floors))
 
 
 @cached(

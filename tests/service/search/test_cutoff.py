@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from indexer.encoders.sources import DEFAULT
-from service.search.cutoff import BY_RELEVANCE
+from service.search.cutoff import BY_RELEVANCE, eased_by_facts
 from service.search.refinement import SHORTLIST
 from service.search.requests import TextSearch
 from service.search.searches import search_by_text
@@ -37,6 +37,21 @@ def test_unrelated_photos_do_not_hide_the_few_that_match():
 def test_unrelated_photos_do_not_change_whether_a_faint_thing_is_there(best):
     few = np.array([best, best - 0.01, *np.linspace(0.06, 0, SHORTLIST - 2)])
     assert matched(few).sum() == matched(np.append(few, np.zeros(100_000))).sum()
+
+
+@pytest.mark.parametrize(
+    ("bar", "fitting", "matches"),
+    [
+        pytest.param(0.09, [0.1, 0.085, 0.08, 0.07], 3, id="close to a match"),
+        pytest.param(0.09, [0.089, 0.085, 0.08], 0, id="none matches"),
+        pytest.param(0.09, [], 0, id="none fits"),
+        pytest.param(0.09, [0.13, 0.091, 0.085], 2, id="far below the best"),
+        pytest.param(0.09, [0.1] * 5 + [0.089], 5, id="many match"),
+        pytest.param(0.067, [0.088, 0.065, 0.061, 0.06], 1, id="skiers, and three without people"),
+    ],
+)
+def test_facts_ease_the_bar_only_for_photos_close_to_a_few_matches(bar, fitting, matches):
+    assert sum(score >= eased_by_facts(bar, fitting) for score in fitting) == matches
 
 
 @pytest.mark.data
