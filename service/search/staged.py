@@ -19,7 +19,7 @@ from indexer.catalog.filters import Filter
 from indexer.catalog.selection import Selection
 from indexer.library import Library
 from service.search import fusion, word_ranking
-from service.search.cutoff import match_threshold
+from service.search.cutoff import MOST_EASED, eased_by_facts, match_threshold
 from service.search.exclusions import Exclusions
 from service.search.fusion import Ranked
 from service.search.query_vectors import Query, refiner_for
@@ -28,9 +28,6 @@ from service.search.text_ranking import TextRanking
 from service.search.understanding.interpretation import Group, Interpretation
 from service.search.video_results import with_handicaps
 
-# Among the few photos that fit the facts, fewer wrong ones score high by chance. So once the best
-# of them matches, the others need this much less. Tuned by benchmarks/understanding.py.
-_EASED_BY_FACTS = 0.015
 _REORDERED_BY_WORDS = 48
 _READ_AHEAD = 8  # A ranking is read a little past its shortlist.
 
@@ -97,9 +94,7 @@ class StagedSearch:
         if has_facts:
             matching, others = self._halves(self._selection, self._least())
             yield from _marked(exclusions.lowered(matching), unmatched, unfit)
-            rest = fusion.merged(
-                fusion.raised(rest, _EASED_BY_FACTS), _marked(others, unmatched, unfit)
-            )
+            rest = fusion.merged(fusion.raised(rest, MOST_EASED), _marked(others, unmatched, unfit))
         yield from exclusions.lowered(rest)
 
     def _least(self) -> float:
@@ -113,8 +108,8 @@ class StagedSearch:
         least = self._least()
         if self.fitting is self._selection:
             return least
-        best = next((photo.relevance for photo in self._by_picture(self.fitting, None)), -1)
-        return least - _EASED_BY_FACTS if best >= least else least
+        fitting = self._by_picture(self.fitting, None)
+        return eased_by_facts(least, (photo.relevance for photo in fitting))
 
     @cached_property
     def _threshold(self) -> float | None:
