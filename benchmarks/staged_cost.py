@@ -51,11 +51,9 @@ def measure(count: int) -> None:
         times("a first search in Italy without grass", plain=False)
         for name, shape in shapes().items():
             plain, staged = [], []
-            for thing in things:
-                plain += times(
-                    f"{shape(thing)} .", plain=True
-                )  # Another text, so it is not cached.
-                staged += times(shape(thing), plain=False)
+            for query in map(shape, things):
+                plain += times(f"{query} .", plain=True)  # Another text, so it is not cached.
+                staged += times(query, plain=False)
             before, after = statistics.median(plain), statistics.median(staged)
             print(f"{count:>9,}  {name:26}{before:6.1f} ms{after:7.1f} ms{after / before:6.2f}x")
 

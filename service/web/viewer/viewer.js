@@ -4,6 +4,7 @@
 // `started` is false, and perhaps `focus(id)` to take the focus back.
 
 import { current, go, lastStep, onAddress } from "../address.js";
+import { get } from "../api.js";
 import { byId, fill, hasNoModifier } from "../dom.js";
 import { titleOf } from "../names.js";
 import { latestVersionOf } from "../photo_versions.js";
@@ -102,7 +103,16 @@ async function update() {
   const asked = id;
   version = libraryVersion();
   try {
-    const latest = await latestVersionOf(photo ?? { id });
+    const shown = photo;
+    let latest = await latestVersionOf(shown ?? { id });
+    if (!latest && shown) {
+      // A scan drops a moved file before it finds it again, so only its end tells that a photo is gone.
+      if ((await get("/v1/status")).jobs.some((job) => job.kind === "scan")) {
+        version = null;
+        return;
+      }
+      latest = await latestVersionOf(shown);
+    }
     if (id !== asked || leaving) return;
     if (latest?.id === id) return show(withResult(latest, photo));
     go({ photo: latest?.id ?? "" }, { replace: true });

@@ -6,8 +6,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from indexer.catalog.files import remove_files
 from indexer.ingest.scan import scan
 from indexer.jobs.leases import run_as_job
+from indexer.library import Library
+from service.settings import Settings
 from tests.service.web.browsing import (
     assert_accessible,
     button,
@@ -144,3 +147,24 @@ def test_thumbnails_return_after_a_network_cut(visit, home):
     page.unroute_all()
     expect(page.locator("#grid img.loaded")).to_have_count(9)
     expect(page.locator("#grid .thumbnail svg")).to_have_count(0)
+
+
+def test_the_viewer_stays_on_a_moved_photo_while_a_scan_has_yet_to_find_it(visit, live, shelf):
+    file = shelf.add("coffee", "cup.jpg")
+    shelf.scan()
+    page = visit(live, shelf.url(), refusals=[404])
+    tiles(page).click()
+    expect(page.locator("#preview")).to_be_visible()
+    with (
+        Library(live.library, Settings().cache) as library,
+        run_as_job(library.catalog, "scan", {}) as progress,
+    ):
+        file.rename(file.with_name("moved.jpg"))
+        with page.expect_response(lambda response: "words=cup.jpg" in response.url):
+            with library.catalog.write() as db:
+                remove_files(db, [str(file)])
+            poll(page)
+        scan(library, [str(shelf.path)], progress)
+    poll(page)
+    expect(page.locator("#viewer-title")).to_have_text("moved.jpg")
+    expect(page.locator("#viewer")).to_be_visible()
