@@ -208,8 +208,9 @@ def test_only_a_thumbnail_is_kept_yet_outlives_the_cache_a_move_and_an_encoder(
     assert not [
         path for path in quick.directory.rglob("*") if path.is_file() and path.read_bytes() == CUP
     ]
-    moved = shutil.copytree(quick.directory, tmp_path / "moved", ignore=lambda *_: ["cache"])
-    shutil.rmtree(quick.directory / "items")
+    quick.catalog.close()
+    moved = quick.directory.rename(tmp_path / "moved")
+    shutil.rmtree(moved / "cache")
     assert answer(moved, "check")["problems"] == []
     with serving(moved) as client:
         assert client.get(f"{url}/thumbnail").content == thumbnail
