@@ -40,7 +40,7 @@ from indexer.storage.owned_files import OwnedFiles
 from indexer.storage.photo_cache import JPEG_ENDING, SKETCH_ENDING, PhotoCache
 from indexer.storage.relocation import follow_move
 from indexer.system.fingerprints import file_matches
-from indexer.system.paths import printable
+from indexer.system.paths import is_inside, printable
 from indexer.system.resources import default_workers
 
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ class Library:
             allowed = [folder.path for folder in all_folders(db) if folder.remote_allowed]
         for given in paths:
             path = str(self.store.uploads) if self.store.owns(given) else given
-            if not any(Path(path).is_relative_to(folder) for folder in allowed):
+            if not is_inside(path, allowed):
                 shown = printable(path)
                 raise LikenessError(
                     f"{encoder.name} would send the photos in {shown} to Google. To allow that, "

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -17,7 +17,11 @@ from indexer.catalog.photos import store_photos
 from indexer.catalog.pixel_ids import ids_of_pixels, rename_pixel_id
 from indexer.compute.backend import Reading
 from indexer.media.preparation import Prepared
-from indexer.media.sidecars import SIDECAR_EXTENSIONS, hints_for, name_key, sidecars_among
+from indexer.media.sidecars import (
+    hints_for,
+    sidecars_among,
+    sidecars_by_key,
+)
 
 # In levels, on average. Another version of a JPEG library moves a thumbnail by under half a level.
 _VISIBLE_CHANGE = 1.5
@@ -26,7 +30,7 @@ _VISIBLE_CHANGE = 1.5
 @dataclass(frozen=True)
 class _Found:
     prepared: Prepared
-    files: Sequence[FileRecord] = field(default=())
+    files: Sequence[FileRecord] = ()
     earlier_pixel_id: str | None = None
 
 
@@ -84,9 +88,5 @@ def _differs(old_thumbnail: bytes | None, prepared: Prepared) -> bool:
 def _with_new_hints(record: FileRecord) -> FileRecord:
     """Which files have sidecars is a scan's to notice."""
     directory, name = os.path.split(record.path)
-    beside = {
-        name_key(other): os.path.join(directory, other)
-        for other in (os.listdir(directory) if record.sidecars else ())
-        if other.lower().endswith(SIDECAR_EXTENSIONS)
-    }
+    beside = sidecars_by_key(directory, os.listdir(directory) if record.sidecars else ())
     return replace(record, hints=hints_for(record.path, sidecars_among(name, beside)) or None)

@@ -63,17 +63,18 @@ def run_analysers(
     chosen = [each for each in ANALYSERS if names is None or each.name in names]
     with ExitStack() as resources, ThreadPoolExecutor(2 * library.workers) as threads:
         backend = _lazy_backend(library, progress, resources)
-        unfinished: dict[Analyser[Any], None] = {}
+        unfinished: Analyser[Any] | None = None
         while not should_stop():
             # Counting reads the whole queue, so it is done only when the estimate has run out.
             if progress.done >= progress.total:
                 counts = pending_counts(library)
                 progress.expect(sum(counts[each.name] for each in chosen))
             analyser, attempts = _next_batch(library, chosen)
-            if unfinished and analyser not in unfinished:
-                unfinished.popitem()[0].finish(library, progress)
+            if unfinished and analyser is not unfinished:
+                unfinished.finish(library, progress)
+                unfinished = None
             elif analyser:
-                unfinished[analyser] = None
+                unfinished = analyser
                 embedded += _run_batch(library, analyser, attempts, backend, threads, progress)
             else:
                 progress.total = progress.done

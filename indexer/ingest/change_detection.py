@@ -15,7 +15,7 @@ from indexer.jobs.progress import Failure, JobProgress
 from indexer.library import Library
 from indexer.media.decoder_pool import decoder_version
 from indexer.media.formats import is_video_name
-from indexer.system.paths import printable
+from indexer.system.paths import is_inside, printable
 
 
 @dataclass
@@ -59,7 +59,7 @@ class FolderChanges:
             if folder in unseen and self.rules.skips_on_the_way(root, folder)
         ]
         for path, known in sorted(unseen.items()):
-            if self.is_offline(path) or any(map(Path(path).is_relative_to, passed_by)):
+            if self.is_offline(path) or is_inside(path, passed_by):
                 continue
             # Desktops remove a disk's mount point when it is unplugged.
             if known.mount and not self.rules.skips_on_the_way(root, path):
@@ -95,7 +95,7 @@ class FolderChanges:
         return any(lists) or bool(self.back_online or self.new_directories)
 
     def is_offline(self, path: str) -> bool:
-        return any(Path(path).is_relative_to(directory) for directory in self.offline)
+        return is_inside(path, self.offline)
 
     def _listed(self, path: str) -> Listing:
         """The user's patterns are for the user's folders, not for uploads."""

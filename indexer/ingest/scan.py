@@ -28,7 +28,7 @@ from indexer.ingest.scan_report import ScanReport
 from indexer.ingest.watched_folders import rules_of
 from indexer.jobs.progress import JobProgress
 from indexer.library import Library
-from indexer.system.paths import printable
+from indexer.system.paths import is_inside, printable
 
 
 def scan(
@@ -68,7 +68,7 @@ def scan(
         forget_directories(db, changes.gone_directories)
         set_files_online(db, changes.gone_offline, False)
         set_files_online(db, changes.back_online, True)
-        scanned = [path for path in offline_directories(db) if _is_inside(path, roots)]
+        scanned = [path for path in offline_directories(db) if is_inside(path, roots)]
         set_directories_offline(db, scanned, False)
         set_directories_offline(db, changes.offline, True)
         for folder in _folders_that_came_or_went(library, changes, roots):
@@ -116,7 +116,7 @@ def _find_changes(
     rules, uploads = rules_of(library), str(library.store.uploads)
     changes = FolderChanges(library, space, progress, rules, set(busy or ()), {*folders, uploads})
     # A scan may have been queued before its folder left the library.
-    wanted = [root for root in roots or folders if _is_inside(root, folders)]
+    wanted = [root for root in roots or folders if is_inside(root, folders)]
     walked = [root for root in outermost(wanted) if root != uploads]
     # A folder that the user named is scanned, even if the walk of one above it passes it by.
     for folder in sorted(set(wanted).intersection(folders) - {*walked, uploads}):
@@ -133,9 +133,5 @@ def _folders_that_came_or_went(
     library: Library, changes: FolderChanges, roots: Sequence[str]
 ) -> list[Folder]:
     with library.catalog.read() as db:
-        scanned = [folder for folder in all_folders(db) if _is_inside(folder.path, roots)]
+        scanned = [folder for folder in all_folders(db) if is_inside(folder.path, roots)]
     return [folder for folder in scanned if folder.online == changes.is_offline(folder.path)]
-
-
-def _is_inside(path: str, directories: Collection[str]) -> bool:
-    return any(map(Path(path).is_relative_to, directories))

@@ -78,12 +78,6 @@ def offset_in(text: str) -> int | None:
     return (60 * int(hours) + int(minutes)) * (-1 if sign == "-" else 1)
 
 
-def utc_time(text: str) -> datetime | None:
-    """The moment that a time with an offset names."""
-    local, offset = local_time(text), offset_in(text)
-    return None if local is None or offset is None else local - timedelta(minutes=offset)
-
-
 def from_epoch(seconds: float) -> datetime | None:
     """In UTC. Zero is what programs write for no date."""
     with suppress(ValueError, OverflowError, OSError):

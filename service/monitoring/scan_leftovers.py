@@ -1,13 +1,13 @@
 """What scans have left undone. The catalog has no row for such a file, so their jobs are asked."""
 
 import os
-from collections.abc import Iterable, Iterator
-from pathlib import PurePath
+from collections.abc import Iterator
 
 from sqlalchemy import Connection
 
 from indexer.catalog.folders import all_folders
 from indexer.jobs.job_queue import Job, recent_jobs
+from indexer.system.paths import is_inside
 
 _UNREADABLE = "cannot be read"
 _MOST_SCANS = 100
@@ -29,8 +29,8 @@ class ScanLeftovers:
         """Of the files that the last stopped or failed scan had found, those it did not reach."""
         for scan, rescanned in self._scans:
             if scan.state != "done" and scan.total > scan.done:
-                roots = [root for root in self._roots_of(scan) if _is_inside(root, self._folders)]
-                if not all(_is_inside(root, rescanned) for root in roots):
+                roots = [root for root in self._roots_of(scan) if is_inside(root, self._folders)]
+                if not all(is_inside(root, rescanned) for root in roots):
                     return scan.total - scan.done
         return 0
 
@@ -41,8 +41,8 @@ class ScanLeftovers:
             for scan, rescanned in self._scans
             for failure in scan.failed
             if failure["reason"].startswith(_UNREADABLE)
-            and _is_inside(failure["path"], self._folders)
-            and not _is_inside(failure["path"], rescanned)
+            and is_inside(failure["path"], self._folders)
+            and not is_inside(failure["path"], rescanned)
         }
         return sorted((path, reason) for path, reason in reasons.items() if not _is_gone(path))
 
@@ -60,10 +60,6 @@ def _scans_since_a_whole_one(db: Connection) -> Iterator[Job]:
                 return
         if len(scans) < _SCANS_AT_ONCE:
             return
-
-
-def _is_inside(path: str, directories: Iterable[str]) -> bool:
-    return any(map(PurePath(path).is_relative_to, directories))
 
 
 def _is_gone(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
@@ -71,12 +72,9 @@ class DuplicatesAnalyser(Analyser["Candidates"]):
         ids = [subject.photo.id for subject in subjects]
         found = find_candidates(subjects[0].library, ids) if ids else {}
 
-        def result_of(photo_id: str) -> Callable[[], "Candidates"]:
-            def result() -> "Candidates":
-                if photo_id not in found:
-                    raise NotFoundError("It has no vector yet.")
-                return found[photo_id]
+        def result_of(photo_id: str) -> "Candidates":
+            if photo_id not in found:
+                raise NotFoundError("It has no vector yet.")
+            return found[photo_id]
 
-            return result
-
-        return {photo_id: result_of(photo_id) for photo_id in ids}
+        return {photo_id: partial(result_of, photo_id) for photo_id in ids}

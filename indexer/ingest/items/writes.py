@@ -100,7 +100,8 @@ class ItemWriter:
         if files:
             with self.library.catalog.write(bookkeeping=True) as db:
                 self.library.store.remove(set(files) - named_by_items(db, files))
-        remove_orphans(self.library, photos)
+        if photos:
+            remove_orphans(self.library, photos)
 
     def _scans_find(self, path: str, folders: list[str], rules: Rules) -> bool:
         if self.library.store.owns(path):
