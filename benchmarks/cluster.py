@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.indexing import distinct_files
+from benchmarks.photo_files import distinct_files
 from benchmarks.places import LIKENESS
 from benchmarks.timing import seconds
 from indexer.system.resources import usable_cores

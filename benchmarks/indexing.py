@@ -1,86 +1,98 @@
-"""Whole-command indexing into a fresh library, ours and the baseline's in turn.
+"""Whole-command indexing into a fresh library: Likeness's encoders and its peers, in turn.
 
-Neither side reads the text in pictures; benchmarks/text_reading.py times that.
+No side reads the text in pictures; benchmarks/text_reading.py times that.
 """
 
 import argparse
-import itertools
+import os
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
+from itertools import product
 from pathlib import Path
 
-import pillow_heif
-from PIL import Image, ImageOps
-
+from benchmarks import rclip_peer
+from benchmarks.photo_files import SOURCES, distinct_files, format_files
 from benchmarks.places import DATA, LIKENESS, WORK
 from benchmarks.timing import seconds, seconds_and_peak_mib
-from indexer.encoders.loading import load_encoder
-from indexer.encoders.sources import DEFAULT
-from service.settings import Settings
+from indexer.encoders.sources import resolve
+from indexer.errors import LikenessError
 
-_OF_A_FORMAT = 30
-SOURCES = {"camera": "camera/*/*", "web": "everyday/*"}
+Side = Callable[[Path], float]
+"""Indexes a folder, and returns the seconds that it took."""
 
-
-def distinct_files(kind: str, count: int) -> Path:
-    """Real photos, each trimmed by a different few pixels, with its own JPEG tables and tags."""
-    folder = WORK / f"{kind}-{count}"
-    folder.mkdir(parents=True, exist_ok=True)
-    sources = sorted(DATA.glob(SOURCES[kind]))
-    for number, source in zip(range(count), itertools.cycle(sources)):
-        if not (file := folder / f"{number:05}.jpg").exists():
-            image, trim = Image.open(source), 1 + number // len(sources)
-            kept = {key: image.info[key] for key in ("exif", "icc_profile") if key in image.info}
-            trimmed = image.crop((trim, 1, image.width, image.height))
-            trimmed.save(file, qtables=image.quantization, **kept)
-    return folder
+_ENCODERS = ("default", "fast", "best")
+_PEERS = ("baseline", "rclip")
+_BASELINE = (sys.executable, "-m", "benchmarks.baseline")
 
 
-def format_files(kind: str) -> Path:
-    """Each is another picture: ours would embed the same pixels only once."""
-    folder = WORK / f"{kind}-{_OF_A_FORMAT}"
-    if folder.exists():
-        return folder
-    folder.mkdir()
-    pillow_heif.register_heif_opener()
-    for number, source in enumerate(sorted(distinct_files("camera", 400).iterdir())[:_OF_A_FORMAT]):
-        file = folder / f"{number}.{kind}"
-        if kind == "png":  # As large as a phone's screenshot.
-            ImageOps.contain(Image.open(source), (2000, 2000)).save(file, compress_level=1)
-        else:
-            Image.open(source).save(file, quality=50, enc_params={"preset": "ultrafast"})
-    return folder
+def likeness_seconds(encoder: str, settings: dict[str, str], folder: Path) -> float:
+    chosen = () if encoder == "default" else ("--encoder", encoder)
+    with tempfile.TemporaryDirectory() as library:
+        line = (LIKENESS, "index", folder, *chosen, "--no-text", "--library", library)
+        took, peak = seconds_and_peak_mib(*line, env=os.environ | settings)
+    print(f"  {encoder} on {folder.name}: {took:.1f} s, in {peak:.0f} MiB", flush=True)
+    return took
+
+
+def baseline_seconds(folder: Path) -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        return seconds(*_BASELINE, folder, f"{scratch}/index")
+
+
+def random_fast() -> dict[str, str]:
+    """The settings under which `--encoder fast` finds random weights, as if downloaded."""
+    hub, revision = WORK / "random-models", "0" * 40
+    model = hub / "models--google--siglip2-base-patch32-256"
+    if not (model / "refs/main").exists():
+        files = model / "snapshots" / revision
+        seconds(sys.executable, "-m", "benchmarks.random_weights", "fast", files)
+        (model / "refs").mkdir(exist_ok=True)
+        (model / "refs/main").write_text(revision)
+    return {"HF_HUB_CACHE": str(hub)}
+
+
+def prepared(name: str) -> tuple[str, Side]:
+    """A side with its full name, after whatever it does only once."""
+    if name == "rclip":
+        return rclip_peer.install(), rclip_peer.indexing_seconds
+    if name == "baseline":
+        seconds(*_BASELINE)
+        return "the baseline", baseline_seconds
+    settings = {}
+    if name == "fast":
+        try:
+            resolve(name)
+        except LikenessError:
+            settings = random_fast()
+    side = partial(likeness_seconds, name, settings)
+    side(DATA / "copies")  # Downloads and tunes the model.
+    return name + " with random weights" * bool(settings), side
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", default=list(SOURCES), help="camera, web, heic or png")
+    parser.add_argument("--encoders", nargs="+", choices=_ENCODERS, default=["default", "fast"])
+    parser.add_argument("--peers", nargs="*", choices=_PEERS, default=_PEERS)
     parser.add_argument("--files", type=int, default=400)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    baseline = (sys.executable, "-m", "benchmarks.baseline")
-    seconds(*baseline)
-    load_encoder(DEFAULT, Settings().cache)
+    ours, peers = dict(map(prepared, options.encoders)), dict(map(prepared, options.peers))
     for kind in options.kinds:
         folder = distinct_files(kind, options.files) if kind in SOURCES else format_files(kind)
-        ours, theirs = [], []
-        for _ in range(options.rounds):
-            with tempfile.TemporaryDirectory() as scratch:
-                took, peak = seconds_and_peak_mib(
-                    LIKENESS, "index", folder, "--no-text", "--library", f"{scratch}/library"
-                )
-                ours.append(took)
-                theirs.append(seconds(*baseline, folder, f"{scratch}/index"))
-            print(
-                f"  {kind}: ours {took:.1f} s in {peak:.0f} MiB, baseline {theirs[-1]:.1f} s",
-                flush=True,
-            )
-        ratio = statistics.median(b / a for a, b in zip(ours, theirs, strict=True))
-        print(
-            f"{kind}: {len(list(folder.iterdir()))} files, {ratio:.2f}x the baseline, no text",
-            flush=True,
-        )
+        rounds = [
+            {name: side(folder) for name, side in (ours | peers).items()}
+            for _ in range(options.rounds)
+        ]
+        print(f"{kind}, {len(list(folder.iterdir()))} files:")
+        for name in ours | peers:
+            print(f"  {name}: {statistics.median(times[name] for times in rounds):.1f} s")
+        for encoder, peer in product(ours, peers):
+            ratio = statistics.median(times[peer] / times[encoder] for times in rounds)
+            print(f"  {encoder} beside {peer}: {ratio:.2f}x", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.generating import generated_export
-from benchmarks.indexing import distinct_files
+from benchmarks.photo_files import distinct_files
 from benchmarks.places import LIKENESS, WORK
 from benchmarks.sets import captions
 from benchmarks.timing import median_ms, seconds

@@ -6,7 +6,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.indexing import SOURCES, distinct_files
+from benchmarks.photo_files import SOURCES, distinct_files
 from benchmarks.places import LIKENESS
 from benchmarks.timing import seconds
 from tests.support.running import answer

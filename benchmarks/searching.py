@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks import baseline
-from benchmarks.indexing import distinct_files
+from benchmarks.photo_files import distinct_files
 from benchmarks.places import DATA, LIKENESS
 from benchmarks.sets import captions, embedded_photos, library_of
 from benchmarks.timing import median_ms, milliseconds, resident_mib, seconds

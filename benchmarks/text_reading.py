@@ -17,7 +17,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks import text_samples
-from benchmarks.indexing import distinct_files
+from benchmarks.photo_files import distinct_files
 from benchmarks.places import LIKENESS, WORK
 from benchmarks.timing import seconds
 

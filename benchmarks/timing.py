@@ -45,10 +45,10 @@ def resident_mib(pid: int, mapped: bool = True) -> float:
     return total / 2**20
 
 
-def seconds_and_peak_mib(*line: object) -> tuple[float, float]:
+def seconds_and_peak_mib(*line: object, **options: Any) -> tuple[float, float]:
     start, peak = time.perf_counter(), 0.0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(list(map(str, line)), **quiet) as run:
+    with subprocess.Popen(list(map(str, line)), **quiet, **options) as run:
         while run.poll() is None:
             peak = max(peak, resident_mib(run.pid))
             with suppress(subprocess.TimeoutExpired):
