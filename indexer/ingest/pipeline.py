@@ -32,6 +32,7 @@ from indexer.errors import (
     UndecodableError,
 )
 from indexer.ingest.cleanup import remove_orphans
+from indexer.ingest.earlier_pixel_ids import EarlierPixelIds
 from indexer.jobs.job_queue import forgive_crashes
 from indexer.jobs.progress import JobProgress
 from indexer.library import Library
@@ -105,6 +106,7 @@ class Pipeline:
         # Files with the same bytes take turns, so that the second finds the first one's work.
         self._locks = [threading.Lock() for _ in range(256)]
         self._uncommitted: dict[str, Reading] = {}
+        self._earlier_ids = EarlierPixelIds(library, backend.space)
 
     def run(self, files: Iterable[IncomingFile], progress: JobProgress) -> Generator[Outcome]:
         """Gives each file's outcome once it is committed."""
@@ -195,6 +197,7 @@ class Pipeline:
         with self._locks[int(photo_id[:2], 16)]:
             try:
                 reading = self._uncommitted.get(photo_id) or self._missing_work(file, photo_id)
+                reading = reading and self._earlier_ids.applied_to(reading, file.path)
             except ConsentMissingError as error:
                 return Outcome(file, failure=str(error))
             except (UndecodableError, DecoderFailedError) as error:

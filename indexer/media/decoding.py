@@ -16,6 +16,7 @@ from indexer.media.colour import resizable
 from indexer.media.exif import directory, read_exif
 from indexer.media.formats import MEDIA_TYPES, RAW_EXTENSIONS, extension_of
 from indexer.media.hdr import code_points_of, tone_map_for
+from indexer.media.heic import reduced_heic
 from indexer.media.picture import Picture
 from indexer.media.raw import decode_raw
 from indexer.media.traits import loaded_traits_of, traits_of
@@ -49,6 +50,14 @@ def decode(path: str, least_side: int) -> Picture:
             if isinstance(error, OSError) and error.errno not in (None, 22):
                 raise  # The disk failed, not the picture. 22 is a seek to a nonsense offset.
             raise UndecodableError(f"the picture is damaged ({str(error).strip()})") from None
+
+
+def whole_heic(path: str, least_side: int) -> Image.Image:
+    """By libheif alone, as it is stored."""
+    _set_up_pillow()
+    with Image.open(path, formats=["HEIF"]) as image:
+        image.draft(None, (least_side, least_side))
+        return resizable(image.copy())
 
 
 @cache
@@ -91,11 +100,13 @@ def _load(image: ImageFile.ImageFile, file: BinaryIO, least_side: int) -> Pictur
     traits = traits_of(image, _xmp_of(image), file)
     if image.format == "TIFF":
         read_exif(image)  # A TIFF's tags are in the file, which loading lets go of.
-    image.draft(None, (least_side, least_side))
-    image.load()
+    reduced = reduced_heic(image, file, least_side) if image.format == "HEIF" else None
+    if reduced is None:
+        image.draft(None, (least_side, least_side))
+        image.load()
     exif, xmp = read_exif(image), _xmp_of(image)  # A PNG may keep them after its pixels.
     orientation = _turn_still_needed(image, size, exif)
-    stored = resizable(image)
+    stored = reduced or resizable(image)
     return Picture(
         stored=stored,
         stored_size=size,

@@ -12,7 +12,7 @@ from PIL import Image
 
 from indexer.errors import UndecodableError
 from indexer.media.decoder_pool import TIME_LIMIT, Decoders
-from indexer.media.decoding import decode
+from indexer.media.decoding import decode, whole_heic
 from indexer.media.embedded_facts import Facts, facts_of
 from indexer.media.formats import is_video_name, starts_like_a_photo, video_format_of
 from indexer.media.preprocessing import Fit
@@ -80,6 +80,11 @@ def prepare_in(decoders: Decoders, path: str, fit: Fit = _ANY_FIT) -> Prepared:
     seconds = max(decoders.run(_work_in, path, format), os.path.getsize(path) / _BYTES_A_SECOND)
     limit = min(TIME_LIMIT + _LIMIT_A_SECOND * seconds, _LONGEST_LIMIT)
     return decoders.run(prepare, path, fit, time_limit=limit)
+
+
+def earlier_heic_pixel_id(path: str) -> str:
+    """The one that Likeness 0.3 gave a HEIC. Libraries hold these, so it must never change."""
+    return _digest(whole_heic(path, least_side=448).reduce(4).tobytes())
 
 
 def _work_in(path: str, format: str) -> float:
