@@ -1,13 +1,31 @@
 """Clocks and memory readings that the benchmarks share."""
 
+import argparse
+import compileall
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
+
+
+def chosen_parts(names: Collection[str], about: str | None) -> list[str]:
+    """Those that the command line names, or else all."""
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(names))
+    if unknown := set(parts := parser.parse_args().parts) - set(names):
+        parser.error(f"there is no part {min(unknown)}. The parts are: {', '.join(names)}")
+    return parts or list(names)
+
+
+def compile_bytecode() -> None:
+    """As pip does when it installs. A checkout that may not write it compiles at every start."""
+    for package in ("indexer", "service"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
 
 
 def milliseconds(

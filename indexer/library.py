@@ -3,7 +3,7 @@
 import os
 import shutil
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
@@ -23,10 +23,11 @@ from indexer.catalog.folders import all_folders
 from indexer.catalog.photos import Photo, photos_by_id
 from indexer.catalog.postgresql_link import open_catalog
 from indexer.catalog.selection import Selection
+from indexer.catalog.stored_encoder import stored_source
 from indexer.catalog.vectors import count_lacking, last_key
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Encoder, Vectors
-from indexer.encoders.sources import DEFAULT, Source
+from indexer.encoders.sources import Source
 from indexer.encoders.wrappers import CachedEncoder
 from indexer.errors import LikenessError, NotFoundError, UndecodableError
 from indexer.index import SEGMENT_KEYS
@@ -61,8 +62,10 @@ class Library:
         workers: int | None = None,
         database_url: str | None = None,
         scheduler: str | None = None,
+        preloaded: Mapping[Source, Encoder] | None = None,
     ) -> None:
-        """With `scheduler`, files are decoded and embedded on that Dask cluster."""
+        """With `scheduler`, files are decoded and embedded on that Dask cluster. An encoder that
+        is `preloaded` is used if it turns out to be the library's."""
         self.directory = claim_directory(directory.expanduser().resolve())
         self.model_cache = model_cache
         self.workers = workers or default_workers()
@@ -73,6 +76,7 @@ class Library:
         self.frames = FrameCache(self.directory / "cache" / "frames", b"")
         self.decoders = Decoders(min(2, self.workers))
         self._encoders: list[tuple[Source, Encoder]] = []
+        self._preloaded = dict(preloaded or {})
         self._indexes: LRUCache[str, Index] = LRUCache(_SPACES_IN_MEMORY)
         self._index_directory = self.directory / "cache" / "index"
         self._loading, self._choosing = threading.Lock(), threading.Lock()
@@ -100,10 +104,7 @@ class Library:
             return self._source_in(state_of(db))
 
     def _source_in(self, state: State) -> Source:
-        if (stored := state.encoder) is None:
-            return DEFAULT
-        directory = stored["directory"] and str(self.directory / stored["directory"])
-        return replace(Source(**stored), directory=directory)
+        return stored_source(state.encoder, self.directory)
 
     def adopt(self, source: Source) -> Source:
         """With the library's own copy of a directory, which its user may change or delete."""
@@ -169,13 +170,19 @@ class Library:
             return self._encoders[-1][1]
 
     def _load(self, source: Source) -> Encoder:
-        encoder = load_encoder(source, self.model_cache)
+        encoder = self._preloaded.pop(source, None) or load_encoder(source, self.model_cache)
         try:
             self.check_space(source, encoder.space)
         except BaseException:
             encoder.close()
             raise
         return CachedEncoder(encoder)
+
+    def release_idle(self, seconds: float) -> None:
+        """Free what only pictures and bursts of queries need, if it has been unused for so long."""
+        for _source, encoder in list(self._encoders):
+            encoder.release_idle(seconds)
+        self.decoders.release_idle(seconds)
 
     def index(self, space: str) -> "Index":
         """Each space has its own, so a second encoder can be searched while the first answers."""

@@ -5,26 +5,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    ProgressColumn,
-    Task,
-    TimeRemainingColumn,
-)
-from rich.text import Text
-
 from indexer.jobs.progress import ProgressCallback
 from service.settings import Settings
 
 _PLAIN_PROGRESS_SECONDS = 10
-
-
-class _Rate(ProgressColumn):
-    def render(self, task: Task) -> Text:
-        return Text(f"{task.speed:.1f}/s" if task.speed else "")
 
 
 class _ToStandardError(logging.Handler):
@@ -33,6 +17,8 @@ class _ToStandardError(logging.Handler):
 
 
 def say(message: str) -> None:
+    from rich.console import Console  # Most quick commands say nothing, and need not wait for it.
+
     Console(stderr=True).out(plain(message), highlight=False)
 
 
@@ -56,8 +42,23 @@ def show_logs(timed: bool = False) -> None:
 @contextmanager
 def progress_bar(label: str) -> Iterator[ProgressCallback]:
     """A bar with rate and time left on a terminal; elsewhere, a line now and then."""
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        MofNCompleteColumn,
+        Progress,
+        ProgressColumn,
+        Task,
+        TimeRemainingColumn,
+    )
+    from rich.text import Text
+
+    class Rate(ProgressColumn):
+        def render(self, task: Task) -> Text:
+            return Text(f"{task.speed:.1f}/s" if task.speed else "")
+
     console = Console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn(), _Rate(), TimeRemainingColumn(), "left")
+    columns = (BarColumn(), MofNCompleteColumn(), Rate(), TimeRemainingColumn(), "left")
     bar = Progress(label, *columns, console=console, transient=True, redirect_stdout=False)
     task = bar.add_task(label)
     due = time.monotonic() + _PLAIN_PROGRESS_SECONDS

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from indexer.encoders.protocol import Encoder
 from indexer.errors import LikenessError, UndecodableError
 from indexer.library import Library
 from indexer.media.formats import extension_of, is_photo_name
 from indexer.media.preparation import Prepared, prepare_in
-from indexer.media.preprocessing import Fit
 from indexer.system.paths import printable
 
 
@@ -49,18 +49,20 @@ class InputPicture:
             raise LikenessError(f"{name} should read data:image/...;base64,DATA.") from None
         return cls.uploaded(io.BytesIO(content), name)
 
-    def prepared(self, library: Library, fit: Fit) -> Prepared:
-        with self.explained():
+    def prepared(self, library: Library, encoder: Encoder) -> Prepared:
+        encoder.load_ahead(texts=False, pictures=True)
+        with explaining_undecodable(self.name):
             try:
-                return prepare_in(library.decoders, self.path, fit)
+                return prepare_in(library.decoders, self.path, encoder.fit)
             except OSError as error:
                 raise LikenessError(f"Cannot read {self.name}: {error.strerror}.") from None
 
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        try:
-            yield
-        except UndecodableError as error:
-            raise UndecodableError(
-                f"Cannot use {self.name}: {error}. Send a picture such as a JPEG, PNG or HEIC."
-            ) from None
+
+@contextmanager
+def explaining_undecodable(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UndecodableError as error:
+        raise UndecodableError(
+            f"Cannot use {name}: {error}. Send a picture such as a JPEG, PNG or HEIC."
+        ) from None

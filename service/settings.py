@@ -2,14 +2,18 @@
 
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import platformdirs
 from pydantic import Field, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from indexer.library import Library
 from indexer.system.resources import default_model_cache
+
+if TYPE_CHECKING:
+    from indexer.encoders.protocol import Encoder
+    from indexer.encoders.sources import Source
+    from indexer.library import Library
 
 
 class Settings(BaseSettings):
@@ -47,5 +51,9 @@ class Settings(BaseSettings):
             raise ValueError("LIKENESS_READ_TOKEN is the same as LIKENESS_TOKEN. Change one")
         return self
 
-    def open_library(self) -> Library:
-        return Library(self.library, self.cache, self.workers, self.database_url, self.scheduler)
+    def open_library(self, preloaded: "dict[Source, Encoder] | None" = None) -> "Library":
+        from indexer.library import Library  # A command starts loading its model before this.
+
+        return Library(
+            self.library, self.cache, self.workers, self.database_url, self.scheduler, preloaded
+        )

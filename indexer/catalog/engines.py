@@ -9,9 +9,8 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
+from indexer.catalog import CATALOG_FILE
 from indexer.errors import LikenessError, missing_extra
-
-CATALOG_FILE = "catalog.sqlite"
 
 _WAIT_FOR_WRITER = 60
 

@@ -3,7 +3,6 @@
 from importlib.resources import files
 from pathlib import Path
 
-from filelock import FileLock
 from sqlalchemy import Engine, inspect, text
 
 from indexer.catalog.engines import is_postgresql
@@ -17,6 +16,8 @@ def migrate(engine: Engine, directory: Path) -> None:
     known = sorted(file.name[:4] for file in (_MIGRATIONS / "versions").glob("[0-9]*.py"))
     if _format_of(engine) == known[-1]:
         return
+    from filelock import FileLock
+
     with FileLock(directory / "migration.lock"):
         if (found := _format_of(engine)) and found not in known:
             raise LikenessError(

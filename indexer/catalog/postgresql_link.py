@@ -6,8 +6,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, text
 
+from indexer.catalog import CATALOG_FILE
 from indexer.catalog.database import Catalog, set_state, state_of
-from indexer.catalog.engines import CATALOG_FILE, client_name, postgresql_url
+from indexer.catalog.engines import client_name, postgresql_url
 from indexer.errors import LikenessError
 from indexer.system.atomic_write import replacing
 

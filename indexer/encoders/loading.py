@@ -7,7 +7,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from safetensors.numpy import load_file
 
 from indexer.encoders.batching import Batching
@@ -43,6 +42,12 @@ def load_encoder(
     except LikenessError:
         encoder.close()
         raise
+
+
+def exported_encoder(source: Source, cache: Path) -> Encoder | None:
+    """The encoder for queries, if it runs from its own export and this machine has made that."""
+    manifest = None if source.remote else _manifest(source, cache)
+    return load_encoder(source, cache) if manifest and "unsupported" not in manifest else None
 
 
 @functools.cache
@@ -124,6 +129,8 @@ def _exported(
 
 def _export(source: Source, cache: Path) -> dict[str, Any]:
     """In a child process, which gives all of its memory back."""
+    from filelock import FileLock
+
     from indexer.encoders.openvino.export import export
     from indexer.encoders.openvino.runtime import export_directory, manifest_of
 

@@ -73,6 +73,12 @@ class Encoder(ABC):
         """False if the cache that it runs from was cleared, so that it must be loaded again."""
         return True
 
+    def load_ahead(self, *, texts: bool, pictures: bool, brief: bool = False) -> None:  # noqa: B027
+        """Start loading what will be needed, and return at once. A `brief` process ends soon."""
+
+    def release_idle(self, seconds: float) -> None:  # noqa: B027
+        """Free what has not been used for so long, unless a search by sentence needs it."""
+
     def close(self) -> None:  # noqa: B027
         """Release processes and connections, if there are any."""
 

@@ -33,6 +33,12 @@ class Wrapper(Encoder):
     def is_intact(self) -> bool:
         return self._base.is_intact()
 
+    def load_ahead(self, *, texts: bool, pictures: bool, brief: bool = False) -> None:
+        self._base.load_ahead(texts=texts, pictures=pictures, brief=brief)
+
+    def release_idle(self, seconds: float) -> None:
+        self._base.release_idle(seconds)
+
     def close(self) -> None:
         self._base.close()
 

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from sqlalchemy import Connection
 
 from indexer.catalog.selection import Selection
@@ -72,6 +71,8 @@ class Index:
         for number, segment in enumerate(self.catch_up(db)[: (last_key(db) + 1) // SEGMENT_KEYS]):
             if segment.mapped and not segment.wants_codes:
                 continue
+            from filelock import FileLock, Timeout  # Slow to import, and searches need none.
+
             stem = self._stem(db, number)
             self._directory.mkdir(parents=True, exist_ok=True)
             try:

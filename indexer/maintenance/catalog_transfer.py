@@ -8,8 +8,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Table, delete, func, insert, select, text
 
+from indexer.catalog import CATALOG_FILE
 from indexer.catalog.database import Catalog, count_rows, set_state, state_of
-from indexer.catalog.engines import CATALOG_FILE, engine_for
+from indexer.catalog.engines import engine_for
 from indexer.catalog.postgresql_link import LINK_FILE, write_link
 from indexer.catalog.schema import jobs, library, metadata, vectors
 from indexer.errors import LikenessError

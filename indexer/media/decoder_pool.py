@@ -68,6 +68,10 @@ class Decoders:
         finally:
             self._idle.put(process)
 
+    def release_idle(self, seconds: float) -> None:
+        for process in self._processes:
+            process.stop_if_idle(seconds)
+
     def close(self) -> None:
         """Threads that are waiting in `run` get an exception."""
         for process in self._processes:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from indexer.catalog.engines import CATALOG_FILE
+from indexer.catalog import CATALOG_FILE
 from indexer.catalog.postgresql_link import LINK_FILE
 from indexer.errors import LikenessError
 

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor, wait
 from multiprocessing.process import BaseProcess
@@ -43,10 +44,28 @@ class ChildProcess:
         self._executor: ProcessPoolExecutor | None = None
         self._process: BaseProcess | None = None
         self._closed = False
+        self._running, self._last_used = 0, 0.0
         self._lock = threading.Lock()
 
     def run(
         self, function: Callable[..., T], *arguments: object, time_limit: float | None = None
+    ) -> T:
+        with self._lock:
+            self._running += 1
+        try:
+            return self._run(function, arguments, time_limit)
+        finally:
+            with self._lock:
+                self._running, self._last_used = self._running - 1, time.monotonic()
+
+    def stop_if_idle(self, seconds: float) -> None:
+        """End the process if it has had nothing to run for so long."""
+        with self._lock:
+            if not self._running and time.monotonic() - self._last_used >= seconds:
+                self._stop()
+
+    def _run(
+        self, function: Callable[..., T], arguments: tuple[object, ...], time_limit: float | None
     ) -> T:
         executor = None
         try:

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -52,6 +53,13 @@ def lower_priority() -> None:
     """So that searches and other programs get the processor first. Children inherit it."""
     if hasattr(os, "nice"):
         os.nice(19)
+
+
+def return_free_memory() -> None:
+    """glibc keeps freed memory for the process until it is asked to give it back."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # musl has no such function, and needs none.
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 def _limits(name: str) -> list[list[int]]:

@@ -30,9 +30,10 @@ async def _scope(request: Request) -> Scope:
     return caller.scope
 
 
-def _picture(
-    file: Annotated[UploadFile, File(description="A picture in any supported format.")],
-) -> Iterator[InputPicture]:
+PictureFile = Annotated[UploadFile, File(description="A picture in any supported format.")]
+
+
+def _picture(file: PictureFile) -> Iterator[InputPicture]:
     with InputPicture.uploaded(file.file, file.filename) as picture:
         yield picture
 

@@ -1,4 +1,4 @@
-"""Keeps the watcher ticking and the index compressed, and starts the worker when jobs wait."""
+"""A server's chores: the watcher, the index's compression, idle memory, and the worker's start."""
 
 import logging
 import threading
@@ -13,6 +13,7 @@ from indexer.jobs.job_queue import recent_jobs
 from indexer.jobs.leases import live_jobs, next_background_job, release_jobs
 from indexer.library import Library
 from indexer.system.processes import SPAWN
+from indexer.system.resources import return_free_memory
 from service.background.watcher import Watcher
 from service.background.worker import work
 from service.settings import Settings
@@ -23,6 +24,9 @@ _POLL = 0.2
 _QUIET = 1.5
 _PAUSE_AFTER_FAILURE = 5
 _PAUSE_AFTER_CRASH = 1
+_RELEASE_EVERY = 5
+IDLE_SECONDS = 45
+"""After so long without a picture, its model and decoders are unloaded: half of the memory."""
 
 
 class Supervisor:
@@ -39,7 +43,12 @@ class Supervisor:
         self._stopping = threading.Event()
         self._threads = [
             threading.Thread(target=self._repeat, args=[step], daemon=True)
-            for step in (self._watcher.tick, self._run_what_waits, library.compress_next_segment)
+            for step in (
+                self._watcher.tick,
+                self._run_what_waits,
+                library.compress_next_segment,
+                self._release_idle_memory,
+            )
         ]
 
     def start(self) -> None:
@@ -63,6 +72,11 @@ class Supervisor:
             except Exception as error:  # Whatever it was, the server must go on noticing photos.
                 log.error("%s", error, exc_info=not isinstance(error, LikenessError | OSError))
                 self._stopping.wait(_PAUSE_AFTER_FAILURE)
+
+    def _release_idle_memory(self) -> None:
+        if not self._stopping.wait(_RELEASE_EVERY):
+            self._library.release_idle(IDLE_SECONDS)
+            return_free_memory()
 
     def _analyse_when_quiet(self) -> None:
         """Photos may come from another process, or as items: not in the midst of those."""

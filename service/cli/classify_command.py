@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from indexer.errors import LikenessError
 from service.cli.filter_options import with_filters
-from service.cli.options import JsonOption, LibraryOption, open_library
+from service.cli.options import JsonOption, LibraryOption, open_library, preload_encoder
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -31,6 +31,8 @@ def classify(
     directory: LibraryOption = None,
 ) -> None:
     """Rank your own labels for a picture, or give each photo in a folder its best one."""
+    is_picture = path is not None and path.expanduser().is_file()
+    encoder = preload_encoder(directory, texts=True, pictures=is_picture)
     from service.embeddings.classification import Labels
 
     question = Labels(labels=label, templates=template or [])
@@ -40,7 +42,7 @@ def classify(
         filters["folder"], path = str(path.resolve()), None
     if path and path.exists() and (filters or as_csv):
         raise LikenessError("--csv and filters go with one folder, or with the whole library.")
-    with open_library(directory) as library:
+    with open_library(directory, encoder) as library:
         if path:
             _print_ranked_labels(library, path, question, as_json)
         else:

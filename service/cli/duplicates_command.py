@@ -7,7 +7,7 @@ import typer
 
 from indexer.errors import LikenessError
 from service.cli.filter_options import with_filters
-from service.cli.options import JsonOption, LibraryOption, open_library
+from service.cli.options import JsonOption, LibraryOption, open_library, preload_encoder
 from service.cli.set_aside_options import put_files_back, set_files_aside, warn_of_offline
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def duplicates(
     directory: LibraryOption = None,
 ) -> None:
     """Say whether a picture is in the library already. With none, list the library's groups."""
+    encoder = preload_encoder(directory, pictures=file is not None)
     from service.search.requests import Filters
 
     options: dict[str, Any] = {"kind": kind, "k": k, "offset": offset}
@@ -52,7 +53,7 @@ def duplicates(
     if put_back:
         put_files_back(put_back, directory, as_json)
         return
-    with open_library(directory) as library:
+    with open_library(directory, encoder) as library:
         if set_aside:
             set_files_aside(library, given | filters, set_aside, yes, as_json)
         elif file is None:

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from indexer.errors import LikenessError
 from service.cli.filter_options import with_filters
-from service.cli.options import JsonOption, LibraryOption, open_library
+from service.cli.options import JsonOption, LibraryOption, open_library, preload_encoder
 
 
 @with_filters
@@ -61,6 +61,7 @@ def evaluate(
     directory: LibraryOption = None,
 ) -> None:
     """Measure precision, recall, nDCG and MRR on your own labels. Adds no photos."""
+    encoder = preload_encoder(directory, texts=True)
     from service import console
     from service.evaluation import scoring, summaries, trec
     from service.evaluation.labels import read_topics
@@ -83,7 +84,7 @@ def evaluate(
         with_training_photos=with_training_photos,
         **filters,
     )
-    with open_library(directory) as library:
+    with open_library(directory, encoder) as library:
         queries = read_topics(library, labels, topics)
         with console.progress_bar("Evaluating") as on_progress:
             run = scoring.run_evaluation(library, queries, options, compare, on_progress)

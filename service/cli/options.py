@@ -1,5 +1,6 @@
 """What commands share. Heavy imports are inside commands, so that `--help` is instant."""
 
+import atexit
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 from indexer.errors import LikenessError
 
 if TYPE_CHECKING:
+    from indexer.encoders.protocol import Encoder
     from indexer.encoders.sources import Source
     from indexer.jobs.progress import JobProgress
     from indexer.library import Library
@@ -61,11 +63,35 @@ def named_encoder(name: str | None, dimensions: int | None) -> "Source | None":
     return None if name is None else resolve(name, dimensions)
 
 
-def open_library(directory: Path | None, **options: Any) -> "Library":
+def preload_encoder(
+    directory: Path | None, *, texts: bool = False, pictures: bool = False
+) -> "dict[Source, Encoder]":
+    """Starts loading the library's model on another core, and gives it for `open_library`.
+
+    Call it before a command's other imports: they take about as long as the model does.
+    """
+    if not (texts or pictures):
+        return {}
+    from indexer.catalog.stored_encoder import peek_at_source
+    from indexer.encoders.loading import exported_encoder
+
+    settings = settings_with(library=directory)
+    source = peek_at_source(settings.library.expanduser().resolve())
+    if source is None or (encoder := exported_encoder(source, settings.cache)) is None:
+        return {}
+    encoder.load_ahead(texts=texts, pictures=pictures, brief=True)
+    return {source: encoder}
+
+
+def open_library(
+    directory: Path | None, preloaded: "dict[Source, Encoder] | None" = None, **options: Any
+) -> "Library":
     from service.console import show_logs
 
     show_logs()
-    return settings_with(library=directory, **options).open_library()
+    library = settings_with(library=directory, **options).open_library(preloaded)
+    atexit.register(lambda: library)  # Kept until the exit, which frees a model far quicker.
+    return library
 
 
 @contextmanager

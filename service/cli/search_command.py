@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from indexer.errors import LikenessError
 from service.cli.filter_options import with_filters
-from service.cli.options import JsonOption, LibraryOption, open_library
+from service.cli.options import JsonOption, LibraryOption, open_library, preload_encoder
 
 if TYPE_CHECKING:
     from indexer.library import Library
@@ -67,6 +67,12 @@ def search(
     directory: LibraryOption = None,
 ) -> None:
     """Find photos by sentences, pictures and filters. With neither, list the newest."""
+    from_files = [weighted.partition(":")[2].startswith("@") for weighted in term or []]
+    encoder = preload_encoder(
+        directory,
+        texts=bool(sentence or without) or not all(from_files),
+        pictures=bool(like or unlike) or any(from_files),
+    )
     from service import console
     from service.search.requests import TextSearch
     from service.search.searches import search_by_mix
@@ -84,9 +90,8 @@ def search(
         **filters,
     )
     terms = _terms(sentence, like or [], [*(unlike or []), *(without or [])], term or [])
-    with open_library(directory) as library, ThreadPoolExecutor(1) as meanwhile:
+    with open_library(directory, encoder) as library, ThreadPoolExecutor(1) as meanwhile:
         if terms:
-            library.encoder()  # Its weights load on first use, and leave the interpreter free.
             meanwhile.submit(library.load_index)
         found = search_by_mix(library, terms, asked)
         copied_all = copy_to is None or _copy(library, found.results, copy_to)

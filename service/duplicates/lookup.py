@@ -57,7 +57,7 @@ def look_up(
     scope: Scope = WHOLE_LIBRARY,
 ) -> Matches:
     encoder = library.encoder()
-    prepared = picture.prepared(library, encoder.fit)
+    prepared = picture.prepared(library, encoder)
     own_id = photo_id_of(picture.path)
     with library.catalog.read() as db:
         # Not another tenant's stored vector: its last digits would show that the bytes are here.

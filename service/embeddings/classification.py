@@ -31,7 +31,7 @@ class Classification(BaseModel):
 
 def classify(library: Library, picture: InputPicture, question: Labels) -> Classification:
     encoder = library.encoder()
-    (vector,) = encoder.embed_pictures([picture.prepared(library, encoder.fit).pixels])
+    (vector,) = encoder.embed_pictures([picture.prepared(library, encoder).pixels])
     labels, texts = label_vectors(encoder, question)
     scores = np.einsum("ld,d->l", texts, vector)
     chances = probabilities(encoder, scores)

@@ -79,5 +79,5 @@ def embed(library: Library, request: EmbeddingRequest) -> Embeddings:
 
 def _picture(library: Library, encoder: Encoder, index: int, url: str) -> Vectors:
     with InputPicture.from_data_url(url, f"input {index}") as picture:
-        vector: Vectors = encoder.embed_pictures([picture.prepared(library, encoder.fit).pixels])[0]
+        vector: Vectors = encoder.embed_pictures([picture.prepared(library, encoder).pixels])[0]
     return vector

@@ -14,7 +14,7 @@ from indexer.ingest.items.batches import BatchItem, accept_batch
 from indexer.ingest.items.bulk_deletion import delete_items_in
 from indexer.ingest.items.validation import check_key, check_metadata
 from indexer.library import Library
-from service.input_picture import InputPicture
+from service.input_picture import explaining_undecodable
 from service.monitoring.job_status import JobStatus, job_status
 from service.schemas import ItemFacts, Question
 from service.search.requests import Conditions, Filters
@@ -51,16 +51,16 @@ def parse_metadata(text: str | bytes) -> Any:
 def put(
     library: Library,
     key: str,
-    picture: InputPicture,
+    picture: tuple[str, BinaryIO],
     metadata: object,
     keep_original: bool,
     scope: Scope = WHOLE_LIBRARY,
 ) -> StoredItem:
+    """`picture` is a name and a stream, which is copied once: into the library."""
     key, checked = check_key(key), check_metadata(metadata)
-    with picture.explained(), open(picture.path, "rb") as stream:
-        photo_id = writes.put_item(
-            library, key, (picture.path, stream), checked, keep_original, scope
-        )
+    library.encoder().load_ahead(texts=False, pictures=True)
+    with explaining_undecodable(picture[0]):
+        photo_id = writes.put_item(library, key, picture, checked, keep_original, scope)
     return StoredItem(key=key, id=photo_id, metadata=checked)
 
 

@@ -50,7 +50,7 @@ def refiner_for(stored: StoredRegions, sentence: Query) -> Refiner:
 
 def picture_query(library: Library, picture: InputPicture, text: str | None = None) -> Query:
     encoder = library.encoder()
-    pixels = picture.prepared(library, encoder.fit).pixels
+    pixels = picture.prepared(library, encoder).pixels
     vector = encoder.embed_together(text, pixels) if text else encoder.embed_pictures([pixels])[0]
     return Query(encoder.space, vector)
 

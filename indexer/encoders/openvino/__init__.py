@@ -4,3 +4,5 @@ import sys
 
 # Importing OpenVINO reports home through this package. Without it, OpenVINO uses its own stub.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+# Its converter of other frameworks' models is optional too, and is 40% of its import.
+sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]

@@ -76,6 +76,18 @@ class OpenVinoEncoder(Encoder):
     def is_intact(self) -> bool:
         return manifest_of(self._directory) is not None
 
+    def load_ahead(self, *, texts: bool, pictures: bool, brief: bool = False) -> None:
+        if texts:
+            self._text.load_ahead(mapped=brief)
+        if pictures:
+            self._picture.load_ahead(mapped=brief)
+
+    def release_idle(self, seconds: float) -> None:
+        self._text.release_idle(seconds, stay_loaded=True)
+        self._picture.release_idle(seconds)
+        if self.has_regions:
+            self._region_head.release_idle(seconds)
+
     def embed_pictures(self, pictures: Sequence[Pixels]) -> Vectors:
         return self._picture.embed(pictures)
 

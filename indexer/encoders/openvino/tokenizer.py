@@ -3,6 +3,7 @@
 import string
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -43,9 +44,14 @@ class TokenEmbedder:
     """The token table is most of a model and a query needs a few rows, so they stay on disk."""
 
     def __init__(self, directory: Path, tokenizer_config: TokenizerConfig) -> None:
-        self._split = _splitter((directory / TOKENIZER).read_bytes(), tokenizer_config.way)
+        self._definition = directory / TOKENIZER
         self._table = directory / TOKEN_TABLE
         self._config = tokenizer_config
+
+    @cached_property
+    def _split(self) -> Callable[[str], list[int]]:
+        """Loaded for the first sentence, because indexing has none."""
+        return _splitter(self._definition.read_bytes(), self._config.way)
 
     def ids(self, text: str) -> list[int]:
         length, padding = self._config.length, self._config.padding

@@ -1,12 +1,13 @@
 """One side of the model, as OpenVINO runs it."""
 
 import io
+import mmap
 import queue
 import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,9 +20,13 @@ from indexer.system.resources import usable_cores
 
 # OpenVINO deadlocks if two threads make its first exchange with numpy at the same moment.
 _NUMPY_BRIDGE = threading.Lock()
-_WIDE_SECONDS = 30  # After the last burst of inputs. Then the streams' 200 MB are freed.
 
-_Requests = queue.SimpleQueue[Any]
+
+class _Requests(queue.SimpleQueue[Any]):
+    """One compiled model's idle requests."""
+
+    blob: ov.Tensor
+    """The model reads its weights in place, so they must live as long as it does."""
 
 
 def number_formats() -> list[str]:
@@ -66,7 +71,9 @@ class Tower:
         self._workers = workers
         self._wide = usable_cores() if widens and usable_cores() > 1 else None
         self._streams: dict[int | None, _Requests] = {}
-        self._waiting, self._last_burst = 0, 0.0
+        self._last_used: dict[int | None, float] = {}
+        self._blob: ov.Tensor | None = None
+        self._waiting = 0
         self._lock = threading.Lock()
 
     def embed(self, inputs: Sequence[NDArray[Any]]) -> Vectors:
@@ -75,10 +82,9 @@ class Tower:
     def run(self, inputs: Sequence[NDArray[Any]]) -> list[list[Vectors]]:
         """For each input, all of the graph's outputs."""
         with self._lock:
-            streams = self._streams_for(self._waiting + len(inputs))
-            if streams not in self._streams:
-                self._streams[streams] = self._load(streams)
-            idle = self._streams[streams]
+            in_a_burst = self._wide and self._waiting + len(inputs) > 2 * self._wide
+            streams = self._wide if in_a_burst else self._workers
+            idle = self._requests(streams)
             self._waiting += len(inputs)
         try:
             if len(inputs) == 1 or streams is None:
@@ -88,32 +94,65 @@ class Tower:
         finally:
             with self._lock:
                 self._waiting -= len(inputs)
+                self._last_used[streams] = time.monotonic()
 
-    def _streams_for(self, waiting: int) -> int | None:
-        if self._wide and waiting > 2 * self._wide:
-            self._last_burst = time.monotonic()
-            return self._wide
-        if self._wide and time.monotonic() > self._last_burst + _WIDE_SECONDS:
-            self._streams.pop(self._wide, None)
-        return self._workers
+    def load_ahead(self, mapped: bool = False) -> None:
+        """Starts loading in another thread, which leaves the interpreter free for other work.
 
-    @cached_property
-    def _blob(self) -> ov.Tensor:
-        """Read, not mapped: cutting a mapped file kills its reader."""
-        content = np.fromfile(self._file, np.uint8)
-        with _NUMPY_BRIDGE:
-            return ov.Tensor(content, shared_memory=True)
+        A `mapped` file loads sooner. Cutting it would kill the process, so a server reads it.
+        """
 
-    def _load(self, streams: int | None) -> _Requests:
+        def load() -> None:
+            with self._lock, suppress(Exception):  # `run` tries again, and reports the error.
+                self._requests(self._workers, mapped)
+
+        if self._workers not in self._streams:
+            threading.Thread(target=load, daemon=False).start()
+
+    def release_idle(self, seconds: float, stay_loaded: bool = False) -> None:
+        """Frees the streams that have not run for so long: with `stay_loaded`, only a burst's."""
+        with self._lock:
+            idle = [
+                streams
+                for streams in self._streams
+                if time.monotonic() - self._last_used[streams] >= seconds
+                and not (stay_loaded and streams == self._workers)
+            ]
+            # A run that is under way holds its own streams, and they hold the blob.
+            released = [self._streams.pop(streams) for streams in idle]
+            blob, self._blob = self._blob, self._blob if self._streams else None
+        del released, blob  # Outside the lock, because it takes a tenth of a second.
+
+    def _requests(self, streams: int | None, mapped: bool = False) -> _Requests:
+        if streams not in self._streams:
+            if self._blob is None:
+                self._blob = _blob_of(self._file, mapped)
+            self._streams[streams] = self._load(self._blob, streams)
+        self._last_used[streams] = time.monotonic()
+        return self._streams[streams]
+
+    def _load(self, blob: ov.Tensor, streams: int | None) -> _Requests:
         settings = _settings(self._format, streams)
         try:
-            model = ov.Core().import_model(self._blob, "CPU", settings)
+            model = ov.Core().import_model(blob, "CPU", settings)
         except TypeError:  # OpenVINO 2025.2, the last for Arm with glibc 2.31, takes only bytes.
-            model = ov.Core().import_model(self._blob.data.tobytes(), "CPU", settings)
+            model = ov.Core().import_model(blob.data.tobytes(), "CPU", settings)
         idle = _Requests()
+        idle.blob = blob
         for _ in range(streams or 1):
             idle.put(model.create_infer_request())
         return idle
+
+
+def _blob_of(file: Path, mapped: bool) -> ov.Tensor:
+    with file.open("rb") as stream:
+        if mapped:
+            content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY)
+        else:  # Into pages of its own, which go back to the system with it.
+            content = mmap.mmap(-1, file.stat().st_size, access=mmap.ACCESS_COPY)
+            stream.readinto(content)
+    with _NUMPY_BRIDGE:
+        return ov.Tensor(np.frombuffer(content, np.uint8), shared_memory=True)
 
 
 def _infer(idle: _Requests, values: NDArray[Any]) -> list[Vectors]:

@@ -6,9 +6,9 @@ from indexer.errors import LikenessError
 from indexer.ingest.items.writes import delete_item as delete
 from service.api.dependencies import (
     CallersScope,
+    PictureFile,
     ReadyLibrary,
     TheLibrary,
-    UploadedPicture,
     named_streams,
 )
 from service.api.request_limits import (
@@ -60,12 +60,13 @@ async def _changes(request: Request) -> Any:
 def put_item(
     library: ReadyLibrary,
     key: Key,
-    picture: UploadedPicture,
+    file: PictureFile,
     scope: CallersScope,
     metadata: Annotated[str, Form(description="Flat JSON.", examples=[_METADATA_EXAMPLE])] = "{}",
     keep_original: KeepOriginal = True,
 ) -> StoredItem:
     """Add or replace an item. By the answer it is searchable, and safely on disk."""
+    picture = file.filename or "the upload", file.file
     return item_operations.put(
         library, key, picture, parse_metadata(metadata), keep_original, scope
     )

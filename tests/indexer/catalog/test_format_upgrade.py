@@ -5,8 +5,8 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from indexer.catalog import CATALOG_FILE
 from indexer.catalog.database import Catalog, state_of
-from indexer.catalog.engines import CATALOG_FILE
 from indexer.catalog.schema import metadata
 from indexer.errors import LikenessError
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from indexer.analysers.results import forget_results
-from indexer.catalog.engines import CATALOG_FILE
+from indexer.catalog import CATALOG_FILE
 from indexer.catalog.parts import Parts
 from indexer.catalog.text_index import candidates, store_texts
 from indexer.library import Library

@@ -1,10 +1,12 @@
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,7 +20,7 @@ from indexer.encoders.openvino.tuning import best_first
 from indexer.encoders.sources import DEFAULT, resolve
 from indexer.encoders.torch.isolated import REFERENCE, IsolatedEncoder
 from indexer.media.preparation import prepare
-from indexer.system.resources import usable_cores
+from indexer.system.resources import return_free_memory, usable_cores
 from service.settings import Settings
 from tests.support.samples import DATA, photo
 
@@ -161,3 +163,29 @@ def test_sentences_in_a_burst_get_the_vectors_that_they_get_alone(tuned):
     texts = [f"{number} dogs" for number in range(2 * usable_cores() + 1)]
     alone = np.concatenate([tuned.embed_texts([text]) for text in texts])
     assert np.allclose(tuned.embed_texts(texts), alone, atol=1e-6)
+
+
+def test_an_idle_picture_model_gives_its_memory_back_and_then_the_same_vectors(pictures):
+    def resident_mib():
+        return_free_memory()
+        return psutil.Process().memory_info().rss / 2**20
+
+    encoder = load_encoder(DEFAULT, Settings().cache)
+    before, loaded = encoder.embed_pictures(pictures[:1]), resident_mib()
+    encoder.release_idle(3600)
+    assert resident_mib() > loaded - 50
+    encoder.release_idle(0)
+    assert resident_mib() < loaded - 150
+    encoder.load_ahead(texts=False, pictures=True, brief=True)
+    assert np.array_equal(encoder.embed_pictures(pictures[:1]), before)
+
+
+def test_releasing_a_model_does_not_disturb_a_run_that_is_under_way(tiny, album):
+    encoder = load_encoder(resolve(str(tiny / "clip")), Settings().cache)
+    pixels = [prepare(str(album / "chelsea.jpg"), encoder.fit).pixels] * 200
+    with ThreadPoolExecutor(1) as caller:
+        running = caller.submit(encoder.embed_pictures, pixels)
+        while not running.done():
+            encoder.release_idle(0)
+            time.sleep(0.001)
+    assert (running.result() == encoder.embed_pictures(pixels[:1])).all()

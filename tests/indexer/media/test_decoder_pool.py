@@ -1,12 +1,15 @@
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import psutil
 import pytest
 
 from indexer.errors import DecoderFailedError, UndecodableError
 from indexer.media.decoder_pool import Decoders
+from tests.support.running import eventually
 
 
 @pytest.mark.parametrize(
@@ -51,3 +54,20 @@ def test_a_lack_of_memory_is_no_verdict_on_the_file(cause, raised):
     )
     with closing(Decoders(1)) as decoders, pytest.raises(raised):
         decoders.run(exec, decoding)
+
+
+def test_only_a_decoder_that_has_been_idle_for_long_enough_is_ended(tmp_path):
+    wait = f"import os, time\nos.mkdir({str(tmp_path / 'busy')!r})\n"
+    wait += f"while os.path.exists({str(tmp_path / 'busy')!r}): time.sleep(0.01)"
+    with closing(Decoders(1)) as decoders, ThreadPoolExecutor(1) as caller:
+        pid = decoders.run(os.getpid)
+        decoders.release_idle(3600)
+        waiting = caller.submit(decoders.run, exec, wait)
+        eventually((tmp_path / "busy").exists)
+        decoders.release_idle(0)
+        (tmp_path / "busy").rmdir()
+        waiting.result()
+        assert decoders.run(os.getpid) == pid
+        decoders.release_idle(0)
+        assert not psutil.pid_exists(pid)
+        assert decoders.run(abs, -3) == 3
