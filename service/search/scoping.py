@@ -29,7 +29,7 @@ def selection_for(db: Connection, filters: Filters, scope: Scope = WHOLE_LIBRARY
         if given and name not in _OPEN_TO_TOKENS and name != "radius_km":
             raise OutOfScopeError(
                 f"This token cannot use `{name}`, since it may not see the owner's paths, dates, "
-                "places, cameras or text. It can filter by where, words and shape."
+                "places, cameras or text. It can filter by where, words, shape and media."
             )
     wanted = filters.as_filter(narrowed(db, scope, filters.folder, filters.where))
     if filters.text:
