@@ -14,7 +14,7 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks import rclip_peer
-from benchmarks.photo_files import SOURCES, distinct_files, format_files
+from benchmarks.photo_files import SOURCES, files_of_kind
 from benchmarks.places import DATA, LIKENESS, WORK
 from benchmarks.timing import seconds, seconds_and_peak_mib
 from indexer.encoders.sources import resolve
@@ -82,7 +82,7 @@ def main() -> None:
     options = parser.parse_args()
     ours, peers = dict(map(prepared, options.encoders)), dict(map(prepared, options.peers))
     for kind in options.kinds:
-        folder = distinct_files(kind, options.files) if kind in SOURCES else format_files(kind)
+        folder = files_of_kind(kind, options.files)
         rounds = [
             {name: side(folder) for name, side in (ours | peers).items()}
             for _ in range(options.rounds)

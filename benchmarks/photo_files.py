@@ -1,14 +1,22 @@
 """Folders of files that all differ, made from the real photos."""
 
 import itertools
+import re
 from pathlib import Path
 
-import pillow_heif
+import numpy as np
 from PIL import Image, ImageOps
 
 from benchmarks.places import DATA, WORK
 
-_OF_A_FORMAT = 30
+_SCREENSHOTS = 30
+_IPHONE_FILES = (
+    "formats/photoprism/iphone_7.heic",
+    "formats/photoprism/iphone_15_pro.heic",
+    "formats/pillow_heif/heif_other/arrow.heic",
+    "videos/digicam_corpus/IMG_3589.HEIC",
+)
+_LIST_OF_TILES = re.compile(rb"dimg..\0\x30(.{96})", re.DOTALL)  # A grid's id, and 48 tiles' ids.
 SOURCES = {"camera": "camera/*/*", "web": "everyday/*"}
 
 
@@ -26,17 +34,34 @@ def distinct_files(kind: str, count: int) -> Path:
     return folder
 
 
-def format_files(kind: str) -> Path:
-    """Each is another picture: ours would embed the same pixels only once."""
-    folder = WORK / f"{kind}-{_OF_A_FORMAT}"
+def iphone_files(count: int) -> Path:
+    """Real iPhone files, each with its tiles in another order. So the pictures all differ, and
+    the compressed data, tags and gain maps are still the phone's own."""
+    folder = WORK / f"iphone-{count}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, name in zip(range(count), itertools.cycle(_IPHONE_FILES)):
+        if not (file := folder / f"{number:05}.heic").exists():
+            data = bytearray((DATA / name).read_bytes())
+            for match in _LIST_OF_TILES.finditer(bytes(data)):
+                tiles = np.random.default_rng(number).permutation(np.frombuffer(match[1], ">u2"))
+                data[match.start(1) : match.end(1)] = tiles.tobytes()
+            file.write_bytes(data)
+    return folder
+
+
+def screenshot_files() -> Path:
+    """PNGs as large as a phone's screenshot."""
+    folder = WORK / f"png-{_SCREENSHOTS}"
     if folder.exists():
         return folder
     folder.mkdir()
-    pillow_heif.register_heif_opener()
-    for number, source in enumerate(sorted(distinct_files("camera", 400).iterdir())[:_OF_A_FORMAT]):
-        file = folder / f"{number}.{kind}"
-        if kind == "png":  # As large as a phone's screenshot.
-            ImageOps.contain(Image.open(source), (2000, 2000)).save(file, compress_level=1)
-        else:
-            Image.open(source).save(file, quality=50, enc_params={"preset": "ultrafast"})
+    for number, source in enumerate(sorted(distinct_files("camera", 400).iterdir())[:_SCREENSHOTS]):
+        image = ImageOps.contain(Image.open(source), (2000, 2000))
+        image.save(folder / f"{number}.png", compress_level=1)
     return folder
+
+
+def files_of_kind(kind: str, count: int) -> Path:
+    if kind in SOURCES:
+        return distinct_files(kind, count)
+    return iphone_files(count) if kind == "heic" else screenshot_files()

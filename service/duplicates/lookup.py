@@ -72,11 +72,11 @@ def look_up(
         photos = selection.photos([own_id, *near.scores], MOST_LISTED)
         vectors = {photo_id: vector_of(db, encoder.space, photo_id) for photo_id in photos}
         dismissed = dismissed_pairs(db)
+    # An earlier version's decoder may have given the stored photo another pixel id.
+    pixel_id = (own_id in photos and photos[own_id].pixel_id) or prepared.pixel_id
     found = [Match.of(photos.pop(own_id), score=1.0, kind="exact")] if own_id in photos else []
     others = [
-        photo
-        for photo in photos.values()
-        if pair_of(photo.pixel_id, prepared.pixel_id) not in dismissed
+        photo for photo in photos.values() if pair_of(photo.pixel_id, pixel_id) not in dismissed
     ]
     if not others:
         return Matches(results=found)
