@@ -1,10 +1,11 @@
 """Messages and progress, on standard error. Standard output is for answers."""
 
 import logging
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing
 
+from indexer.jobs.pace import Pace, in_words
 from indexer.jobs.progress import ProgressCallback
 from service.settings import Settings
 
@@ -17,9 +18,8 @@ class _ToStandardError(logging.Handler):
 
 
 def say(message: str) -> None:
-    from rich.console import Console  # Most quick commands say nothing, and need not wait for it.
-
-    Console(stderr=True).out(plain(message), highlight=False)
+    """While a bar is shown, it stands in for `sys.stderr`, and puts the message above itself."""
+    print(plain(message), file=sys.stderr, flush=True)
 
 
 def plain(text: str) -> str:
@@ -39,42 +39,35 @@ def show_logs(timed: bool = False) -> None:
         logging.getLogger(name).handlers = [handler]
 
 
-@contextmanager
-def progress_bar(label: str) -> Iterator[ProgressCallback]:
-    """A bar with rate and time left on a terminal; elsewhere, a line now and then."""
-    from rich.console import Console
-    from rich.progress import (
-        BarColumn,
-        MofNCompleteColumn,
-        Progress,
-        ProgressColumn,
-        Task,
-        TimeRemainingColumn,
-    )
-    from rich.text import Text
+class _ProgressDisplay:
+    def __init__(self, label: str) -> None:
+        from rich.console import Console  # Quick commands show no progress, and need not wait.
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-    class Rate(ProgressColumn):
-        def render(self, task: Task) -> Text:
-            return Text(f"{task.speed:.1f}/s" if task.speed else "")
+        self.pace = Pace()
+        self._label, self._console = label, Console(stderr=True)
+        columns = (label, BarColumn(), MofNCompleteColumn(), "{task.description}")
+        self._bar = Progress(*columns, console=self._console, transient=True, redirect_stdout=False)
+        self._task = self._bar.add_task("")
+        self._due = time.monotonic() + _PLAIN_PROGRESS_SECONDS
 
-    console = Console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn(), Rate(), TimeRemainingColumn(), "left")
-    bar = Progress(label, *columns, console=console, transient=True, redirect_stdout=False)
-    task = bar.add_task(label)
-    due = time.monotonic() + _PLAIN_PROGRESS_SECONDS
-
-    def watch(done: int, total: int) -> None:
-        nonlocal due
-        bar.update(task, completed=done, total=total)
-        if console.is_terminal:
+    def __call__(self, done: int, total: int) -> None:
+        self.pace.record(done, total)
+        rate, seconds = self.pace.steps_a_second(), self.pace.seconds_left()
+        outlook = f"{rate:.1f}/s, about {in_words(seconds)} left" if rate and seconds else ""
+        if self._console.is_terminal:
+            self._bar.update(self._task, completed=done, total=total, description=outlook)
             if done:  # Not before: a download may be drawing its own bar.
-                bar.start()
-        elif time.monotonic() >= due and (speed := bar.tasks[0].speed):
-            due = time.monotonic() + _PLAIN_PROGRESS_SECONDS
-            say(f"{label} {done}/{total}, {speed:.1f}/s, {(total - done) / speed:.0f} s left")
+                self._bar.start()
+        elif outlook and time.monotonic() >= self._due:
+            self._due = time.monotonic() + _PLAIN_PROGRESS_SECONDS
+            say(f"{self._label} {done}/{total}, {outlook}")
 
-    try:
-        yield watch
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+    def close(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+
+def progress_bar(label: str) -> AbstractContextManager[ProgressCallback]:
+    """A bar with rate and time left on a terminal; elsewhere, a line now and then."""
+    return closing(_ProgressDisplay(label))

@@ -17,6 +17,9 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read when the hub client is impo
 
 DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
 DEFAULT_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+BEST_ENCODER = "google/siglip2-large-patch16-256"
+BEST_REVISION = "787800c8990e6f058423089178e718139608408c"
+FAST_ENCODER = "google/siglip2-base-patch32-256"
 
 _SETTINGS = ["*.json", "*.txt", "*.model", "*.jinja"]
 _WEIGHTS = [SAFETENSORS, PICKLED]  # The first of these that a model has.

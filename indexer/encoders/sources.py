@@ -8,7 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from indexer.encoders.hub import DEFAULT_ENCODER, DEFAULT_REVISION, fetch
+from indexer.encoders.hub import (
+    BEST_ENCODER,
+    BEST_REVISION,
+    DEFAULT_ENCODER,
+    DEFAULT_REVISION,
+    FAST_ENCODER,
+    fetch,
+)
 from indexer.errors import LikenessError
 from indexer.system.atomic_write import flush, replacing
 
@@ -16,7 +23,7 @@ GEMINI = "gemini:"
 TRAINED = "likeness.json"
 TRAINED_FORMAT = 1
 
-_ALIASES = {"fast": "google/siglip2-base-patch32-256", "best": "google/siglip2-large-patch16-256"}
+_ALIASES = {"fast": FAST_ENCODER, "default": DEFAULT_ENCODER, "best": BEST_ENCODER}
 _MARKERS = (TRAINED, "modules.json", "config.json")
 _NOT_THE_MODEL = ("report.html", "metrics.json", "checkpoint.safetensors", ".*")
 
@@ -57,22 +64,25 @@ class Source:
 
 
 DEFAULT = Source(DEFAULT_ENCODER, DEFAULT_REVISION)
+BEST = Source(BEST_ENCODER, BEST_REVISION)
+# Where matches end was measured on exactly these weights.
+_PINNED = {source.name: source for source in (DEFAULT, BEST)}
 
 
 def resolve(name: str, dimensions: int | None = None) -> Source:
-    """Pin what the user named. A hub model is downloaded."""
+    """Pin what the user named. A hub model is downloaded, unless its revision is fixed here."""
     path = Path(name).expanduser()
     if name.startswith(GEMINI):
         source = Source(name)
-    elif name == DEFAULT_ENCODER:
-        source = DEFAULT
+    elif name in _PINNED:
+        source = _PINNED[name]
     elif path.is_dir():
         source = _directory(path.resolve())
     elif name.startswith(("/", ".", "~")) or path.exists():
         raise LikenessError(f"{name} is not a directory. Name a model's directory.")
     else:
         name = _ALIASES.get(name, name)
-        source = Source(name, fetch(name, None).name)
+        source = _PINNED.get(name) or Source(name, fetch(name, None).name)
     return replace(source, dimensions=dimensions)
 
 

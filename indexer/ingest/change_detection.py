@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from indexer.catalog.files import Known, files_in, online_files_under
@@ -11,10 +12,12 @@ from indexer.catalog.items import named_by_items
 from indexer.ingest.directory_listing import Listing, Rules, list_directory
 from indexer.ingest.offline_detection import is_stand_in
 from indexer.ingest.pipeline import IncomingFile, stamps_of
+from indexer.ingest.scan_order import ScanOrder
 from indexer.jobs.progress import Failure, JobProgress
 from indexer.library import Library
 from indexer.media.decoder_pool import decoder_version
 from indexer.media.formats import is_video_name
+from indexer.system.fingerprints import size_in
 from indexer.system.paths import is_inside, printable
 
 
@@ -41,7 +44,10 @@ class FolderChanges:
     offline: list[str] = field(default_factory=list)
     gone_offline: list[str] = field(default_factory=list)
     back_online: list[str] = field(default_factory=list)
-    _with_work: list[str] = field(default_factory=list)
+    video_sizes: list[int] = field(default_factory=list)
+    """Of the videos to take in, in bytes."""
+    _photos: ScanOrder = field(default_factory=ScanOrder)
+    _videos: ScanOrder = field(default_factory=ScanOrder)
 
     def walk(self, root: str) -> None:
         with self.library.catalog.read() as db:
@@ -71,28 +77,26 @@ class FolderChanges:
                 )
 
     def incoming(self) -> Iterator[IncomingFile]:
-        """The files to take in, listed afresh a directory at a time. Videos come last."""
-        with_videos = []
-        for path in self._with_work:
-            files = self._incoming_in(path)
-            yield from (file for file in files if not is_video_name(file.path))
-            with_videos += [path] if any(is_video_name(file.path) for file in files) else []
-        for path in with_videos:
-            yield from (file for file in self._incoming_in(path) if is_video_name(file.path))
+        """The files to take in, listed afresh, the newest first. Videos are slow, and come last."""
+        yield from self._photos.newest_first(partial(self._incoming_in, videos=False))
+        yield from self._videos.newest_first(partial(self._incoming_in, videos=True))
 
-    def _incoming_in(self, path: str) -> list[IncomingFile]:
+    def _incoming_in(self, path: str, videos: bool) -> list[tuple[IncomingFile, str]]:
         try:
             listing = self._listed(path)
         except OSError:
             self._mark_offline(path)
             return []
-        pending = _incoming(listing, self._known_files(path))
-        return [file for file in pending if file.path not in self.busy]
+        return [
+            (file, listing.stamps[file.path])
+            for file in _incoming(listing, self._known_files(path))
+            if is_video_name(file.path) == videos and file.path not in self.busy
+        ]
 
     @property
     def has_news(self) -> bool:
-        lists = (self._with_work, self.gone_files, self.gone_directories, self.gone_offline)
-        return any(lists) or bool(self.back_online or self.new_directories)
+        gone = (self.gone_files, self.gone_directories, self.gone_offline)
+        return any((self._photos, self._videos, *gone, self.back_online, self.new_directories))
 
     def is_offline(self, path: str) -> bool:
         return is_inside(path, self.offline)
@@ -121,9 +125,12 @@ class FolderChanges:
     def _compare(self, path: str, listing: Listing) -> None:
         known = self._known_files(path)
         pending = {file.path for file in _incoming(listing, known)}
-        if ready := len(pending.difference(self.busy)):
-            self._with_work.append(path)
-        self.progress.expect(ready)
+        ready = {file: listing.stamps[file] for file in pending.difference(self.busy)}
+        self.progress.expect(len(ready))
+        videos = {file: ready.pop(file) for file in list(filter(is_video_name, ready))}
+        self._photos.add(path, ready)
+        self._videos.add(path, videos)
+        self.video_sizes += map(size_in, videos.values())
         self.skipped += listing.skipped
         self.progress.failed += [
             Failure(printable(p), why) for p, why in listing.unreadable.items()

@@ -24,6 +24,7 @@ from indexer.ingest.change_detection import FolderChanges, outermost
 from indexer.ingest.cleanup import remove_orphans
 from indexer.ingest.in_place import ingest_in_place
 from indexer.ingest.pipeline import IncomingFile
+from indexer.ingest.scan_forecast import expect_videos, with_forecast
 from indexer.ingest.scan_report import ScanReport
 from indexer.ingest.watched_folders import rules_of
 from indexer.jobs.progress import JobProgress
@@ -46,9 +47,11 @@ def scan(
     other, space = switching_to or (None, None)
     changes, roots = _find_changes(library, roots, progress, space, busy)
     of_items = _item_files_to_embed(library, space, changes) if space else []
+    expect_videos(progress, changes.video_sizes)
     progress.expect(len(of_items))
     sent = [*roots, *{os.path.dirname(file.path) for file in of_items}]
-    library.check_remote_allowed(sent, other or library.source())
+    source = other or library.source()
+    library.check_remote_allowed(sent, source)
     if changes.new_directories:  # Before their files, which are only ever found through them.
         with library.catalog.write(bookkeeping=True) as db:
             remember_directories(db, changes.new_directories)
@@ -62,7 +65,8 @@ def scan(
             present = set(filter(os.path.isfile, filter(library.store.owns, paths)))
             missing += remove_files(db, [path for path in paths if path not in present])
     files = (replace(file, may_grow=busy is not None) for file in changes.incoming())
-    counts = ingest_in_place(library, chain(files, of_items), progress, other)
+    incoming = with_forecast(chain(files, of_items), library, source, progress)
+    counts = ingest_in_place(library, incoming, progress, other)
 
     with library.catalog.write() as db:
         forget_directories(db, changes.gone_directories)

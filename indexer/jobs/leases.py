@@ -110,7 +110,7 @@ def holding_lease(
             done = progress.done  # First, so that no step is counted before its failure is listed.
             failed = failures()
             news = {"failed": failed} if len(failed) != saved else {}
-            save(done=done, seconds_left=progress.seconds_left(), **news)
+            save(done=done, seconds_left=progress.pace.seconds_left(), **news)
             saved = len(failed)
 
     heart = threading.Thread(target=beat, daemon=True)

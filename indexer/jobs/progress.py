@@ -1,16 +1,21 @@
 """A running job's counts and failures."""
 
-import time
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 from indexer.errors import LikenessError
+from indexer.jobs.pace import Pace
 
 ProgressCallback = Callable[[int, int], None]
 """Gets the number of steps done, and the total."""
 
-_RATE_SAMPLES = 60
+
+@runtime_checkable
+class PacedDisplay(Protocol):
+    """A callback that shows the time left. A job shares its pace, so that both say the same."""
+
+    pace: Pace
 
 
 class CancelledError(LikenessError):
@@ -35,16 +40,7 @@ class JobProgress:
         self.between_steps: Callable[[], None] | None = None
         """Lets more urgent jobs run."""
         self._on_progress = on_progress
-        self._recent: deque[tuple[float, int]] = deque(maxlen=_RATE_SAMPLES)
-
-    def seconds_left(self) -> int | None:
-        """At the rate of the steps since the earlier calls, once there have been some."""
-        now, done = time.monotonic(), self.done
-        self._recent.append((now, done))
-        then, done_then = self._recent[0]
-        if done <= done_then:
-            return None
-        return round(max(0, self.total - done) * (now - then) / (done - done_then))
+        self.pace = on_progress.pace if isinstance(on_progress, PacedDisplay) else Pace()
 
     def expect(self, steps: int) -> None:
         self.total += steps
@@ -53,6 +49,7 @@ class JobProgress:
     def advance(self, steps: int = 1) -> None:
         """Count steps done, outside any transaction. Raises CancelledError if work should stop."""
         self.done += steps
+        self.pace.record(self.done, self.total)
         if self._on_progress:
             self._on_progress(self.done, self.total)
         if self.between_steps:

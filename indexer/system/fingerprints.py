@@ -10,6 +10,15 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def size_in(stamp: str) -> int:
+    return int(stamp.partition(":")[0])
+
+
+def modified_in(stamp: str) -> float:
+    """In seconds since 1970."""
+    return int(stamp.split(":")[1]) / 1e9
+
+
 def photo_id_of(path: str) -> str:
     if not stat.S_ISREG(os.stat(path).st_mode):  # Opening a pipe would wait for ever.
         raise OSError("it is not an ordinary file")

@@ -28,7 +28,9 @@ LibraryOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value, as the API does.")]
 EncoderOption = Annotated[
     str | None,
-    typer.Option(metavar="E", help="A Hugging Face model, a directory, or gemini:MODEL."),
+    typer.Option(
+        metavar="E", help="fast, default, best, a Hugging Face model, a directory, or gemini:MODEL."
+    ),
 ]
 DimensionsOption = Annotated[
     int | None, typer.Option(min=1, help="Shorten --encoder's vectors, if it was trained for that.")

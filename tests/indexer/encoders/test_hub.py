@@ -2,7 +2,7 @@ import json
 from fnmatch import fnmatch
 
 from indexer.encoders.hub import fetch
-from indexer.encoders.sources import Source, resolve
+from indexer.encoders.sources import BEST, DEFAULT, Source, resolve
 
 
 def test_weights_in_the_folders_of_modules_are_fetched_once(tmp_path, monkeypatch):
@@ -37,4 +37,5 @@ def test_weights_in_the_folders_of_modules_are_fetched_once(tmp_path, monkeypatc
 def test_a_library_remembers_the_model_behind_a_short_name(tmp_path, monkeypatch):
     monkeypatch.setattr("indexer.encoders.sources.fetch", lambda *_: tmp_path / "a1b2")
     assert resolve("fast") == Source("google/siglip2-base-patch32-256", "a1b2")
-    assert resolve("best") == Source("google/siglip2-large-patch16-256", "a1b2")
+    assert resolve("best") == resolve("google/siglip2-large-patch16-256") == BEST
+    assert resolve("default") == DEFAULT
