@@ -13,18 +13,15 @@ from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
-from numpy.typing import NDArray
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, func, select
 
-from indexer.catalog.bulk_columns import Ids, ids_of, joined, numbers_in
+from indexer.catalog.bulk_columns import Ids, joined, numbers_in
 from indexer.catalog.conditions import Metadata, field_in, group_of, values_of
 from indexer.catalog.database import state_of
+from indexer.catalog.entry_masks import Mask, mask_of
 from indexer.catalog.filters import Filter, clauses_of
 from indexer.catalog.schema import entries, hidden, items, library, photos
 from indexer.catalog.selection import Selection
-
-Mask = NDArray[np.bool_]
-"""By entry id. The last place is no entry's: it is false, and stands for any that is newer."""
 
 _CACHED_COLUMNS = 64
 _CACHED_BYTES = 32 * 2**20
@@ -76,7 +73,7 @@ class FacetCounter:
                 passes = self._passing[known_as] = _passing(db, selection, last_entry)
             if photo_ids is not None:
                 (clause,) = clauses_of(db, Filter(photo_ids=frozenset(photo_ids)))
-                passes = passes & _mask_of(db, clause.source, last_entry)
+                passes = passes & mask_of(db, clause.source, last_entry)
             names = [(field, False) for field in fields] + ([(group_by, True)] if group_by else [])
             columns = self._field_columns(db, names, last_entry)
             ids = np.flatnonzero(passes)
@@ -208,16 +205,10 @@ def _passing(db: Connection, selection: Selection, last_entry: int) -> Mask:
     if selection.whole_scope is selection and not selection.narrowest:
         sources = [clause.source for clause in selection.clauses] or [select(entries.c.id)]
     of_hidden = select(entries.c.id).where(entries.c.photo_id.in_(select(hidden.c.photo_id)))
-    passes = ~_mask_of(db, of_hidden, last_entry)
+    passes = ~mask_of(db, of_hidden, last_entry)
     for source in sources:
-        passes &= _mask_of(db, source, last_entry)
+        passes &= mask_of(db, source, last_entry)
     return passes
-
-
-def _mask_of(db: Connection, entry_ids: Select[Any], last_entry: int) -> Mask:
-    mask = np.zeros(last_entry + 2, bool)
-    mask[ids_of(db, entry_ids)] = True
-    return mask
 
 
 def _count_distinct(numbers: Ids) -> int:

@@ -7,11 +7,13 @@ from datetime import date, datetime, time
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 from sqlalchemy import (
     ColumnElement,
     Connection,
     Select,
     and_,
+    case,
     cast,
     column,
     exists,
@@ -28,6 +30,7 @@ from indexer.catalog import terms
 from indexer.catalog.conditions import Bound, OneOf, field_term, item_word_term
 from indexer.catalog.database import listed_values, under
 from indexer.catalog.engines import is_postgresql
+from indexer.catalog.entry_masks import Clause, as_source, overlap_of
 from indexer.catalog.place_matching import place_choices
 from indexer.catalog.schema import entries, numbers
 from indexer.catalog.scope import WHOLE_LIBRARY, Scope
@@ -38,7 +41,7 @@ Phrase = tuple[str, ...]
 
 _FTS5 = table("entry_terms", column("rowid"), column("entry_terms"))
 _TSVECTOR = literal_column("array_to_tsvector(string_to_array(btrim(terms), ' '))")  # type: ignore[var-annotated]
-_PROBED = 100
+_PROBED = (100, 5000)
 _LAST_CHARACTER = chr(0x10FFFF)
 
 
@@ -78,14 +81,6 @@ class Filter:
 EVERYTHING = Filter()
 
 
-@dataclass(frozen=True)
-class Clause:
-    test: ColumnElement[bool]
-    """Of one entry. Quick for entries that are already in hand."""
-    source: Select[Any]
-    """The ids of at least all entries that pass the test, read from an index."""
-
-
 def clauses_of(db: Connection, wanted: Filter) -> list[Clause]:
     clauses = [*_scope_clauses(wanted.scope), *_ranges(wanted)]
     if wanted.photo_ids is not None:
@@ -95,7 +90,7 @@ def clauses_of(db: Connection, wanted: Filter) -> list[Clause]:
     if choices := [*_choices(db, wanted), *wanted.required]:
         clauses.append(_full_text(db, choices))
     if wanted.refused:
-        clauses.append(Clause(~_full_text(db, [wanted.refused]).test, select(entries.c.id)))
+        clauses.append(_refusing(db, wanted.refused))
     for condition in wanted.scope.conditions:
         if isinstance(condition, OneOf) and condition.negated:
             clauses.append(_none_of(db, condition))
@@ -141,6 +136,13 @@ def _scope_clauses(scope: Scope) -> Iterator[Clause]:
 
 def _within(bound: Bound) -> ColumnElement[bool]:
     return numbers.c.value.bool_op(bound.comparison)(bound.value)
+
+
+def _refusing(db: Connection, phrases: Sequence[Phrase]) -> Clause:
+    """The index ignores the order of a phrase's terms, so it is sure only of single terms."""
+    single = [phrase for phrase in phrases if len(phrase) == 1]
+    failing = _full_text(db, [single]).source if single else None
+    return Clause(~_full_text(db, [phrases]).test, select(entries.c.id), failing)
 
 
 def _none_of(db: Connection, condition: OneOf) -> Clause:
@@ -198,14 +200,23 @@ def _choices(db: Connection, wanted: Filter) -> Iterator[list[Phrase]]:
 
 def _is_held(db: Connection, scope: Scope, phrases: list[Phrase]) -> bool:
     """Whether any entry in the scope holds one of them."""
-    holding = _full_text(db, [phrases])
-    some = entries.c.id.in_(holding.source.limit(_PROBED))
-    tests = [holding.test, *(clause.test for clause in clauses_of(db, Filter(scope)))]
+    holding, limits = _full_text(db, [phrases]), clauses_of(db, Filter(scope))
+
+    def any_passes(ids: Select[Any]) -> bool:
+        # As one value, so that the database cannot walk a test's index.
+        passes = case((and_(holding.test, *(each.test for each in limits)), 1), else_=0) == 1
+        query = select(entries.c.id).where(entries.c.id.in_(ids), passes)
+        return db.scalar(query.limit(1)) is not None
+
     # The database reads a whole list before it looks at its first row, so try a short one first.
-    return any(
-        db.scalar(select(entries.c.id).where(among, *tests).limit(1)) is not None
-        for among in (some, entries.c.id.in_(holding.source))
-    )
+    for count in _PROBED:
+        if any_passes(some := holding.source.limit(count)):
+            return True
+        if (db.scalar(select(func.count()).select_from(some.subquery())) or 0) < count:
+            return False
+    ids = np.flatnonzero(overlap_of(db, [holding, *limits]))
+    starts = range(0, len(ids), _PROBED[-1])
+    return any(any_passes(as_source(db, ids[start : start + _PROBED[-1]])) for start in starts)
 
 
 def _full_text(db: Connection, choices: Sequence[Sequence[Phrase]]) -> Clause:

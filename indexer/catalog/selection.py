@@ -1,10 +1,11 @@
 """The photos that pass a filter, each with only the files, items and facts that pass.
 
 A narrow filter is listed from an index. A broad one is only tested, on photos in the order wanted.
+Broad clauses with little in common are intersected, which makes them one narrow clause.
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
@@ -12,11 +13,13 @@ from functools import cache, cached_property
 from math import isqrt
 from typing import Any, NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, Select, and_, bindparam, case, exists, func, select, true
 
 from indexer.catalog.chosen_paths import ChosenPaths
 from indexer.catalog.database import chunks, is_listed, state_of
-from indexer.catalog.filters import Clause, Filter, clauses_of, days_of
+from indexer.catalog.entry_masks import Clause, Mask, as_source, is_in_mask, overlap_of
+from indexer.catalog.filters import Filter, clauses_of, days_of
 from indexer.catalog.items import items_by_key
 from indexer.catalog.photos import Photo, photos_without_items
 from indexer.catalog.schema import entries, files, hidden, vectors
@@ -31,6 +34,9 @@ _HINTS = select(files.c.path, files.c.hints).where(files.c.path.in_(_VALUES))
 _NOT_HIDDEN = ~exists().where(hidden.c.photo_id == entries.c.photo_id)
 # Listing m of n photos costs about m steps. Finding a page by testing costs about this times n / m.
 _TESTING_COST = 500
+# Clauses are intersected if fewer than so many of a sample of the entries pass them all.
+_SAMPLE, _FEWEST_IN_SAMPLE = 1000, 5
+_ENTRY_IDS = select(*(select(end(entries.c.id)).scalar_subquery() for end in (func.min, func.max)))
 
 
 class DatePoint(NamedTuple):
@@ -62,12 +68,14 @@ class Selection:
 
     @cached_property
     def narrowest(self) -> Clause | None:
-        """The clause that fewest entries pass, if those are few."""
+        """The clause that fewest entries pass, or else all of them as one, if those are few."""
         found, fewest = None, self.few if self.clauses else 0
         for clause in self.clauses:
             some = clause.source.limit(fewest).subquery()
             if (count := self._db.scalar(select(func.count()).select_from(some)) or 0) < fewest:
                 found, fewest = clause, count
+        if found is None and len(self.clauses) > 1 and self._hardly_any_pass():
+            return self._joint_clause if np.count_nonzero(self._overlap) < 4 * self.few else None
         return found
 
     @cached_property
@@ -102,7 +110,10 @@ class Selection:
         """Of the vectors of all photos that pass, and perhaps of hidden ones."""
         own = space == state_of(self._db).space
         column = entries.c.key if own else key_of(entries.c.photo_id, space)
-        return [key for key in self._db.scalars(self.listed(column)).all() if key is not None]
+        query = self.listed(column)
+        if len(self.clauses) > 1 and not self.narrowest:
+            query = query.where(entries.c.id.in_(self._joint_clause.source))
+        return [key for key in self._db.scalars(query).all() if key is not None]
 
     def among(self, keys: Sequence[int]) -> dict[int, str]:
         """The ids of those vectors' photos that are in the library and pass."""
@@ -153,32 +164,59 @@ class Selection:
 
     def _in_order(
         self, oldest_first: bool, start: DatePoint | None, backwards: bool
-    ) -> Iterable[Select[Any, Any, Any]]:
+    ) -> Iterator[Select[Any, Any, Any]]:
         taken_at, photo_id = entries.c.taken_at, entries.c.photo_id
         query = self.shown(photo_id, taken_at, entries.c.date_differs)
         if self.scope.restricted:
-            return [query.order_by(photo_id)]
+            yield query.order_by(photo_id)
+            return
         rising = oldest_first != backwards
         by_date = taken_at.asc() if rising else taken_at.desc()
         if self.narrowest and start is None:
-            return [query.order_by(by_date.nulls_last(), photo_id)]
+            yield query.order_by(by_date.nulls_last(), photo_id)
+            return
         # Each half is in its index's order, wherever a database puts nulls.
-        query = query.where(*days_of(self.wanted))
+        days = days_of(self.wanted)
+        dated, undated = [*days, taken_at.is_not(None)], [*days, taken_at.is_(None)]
+        halves = [dated, undated]
+        if start:
+            id_is_reached = photo_id < start.photo_id if backwards else photo_id >= start.photo_id
+            if start.taken_at is None:
+                undated.append(id_is_reached)
+                halves = [undated, dated] if backwards else [undated]
+            else:
+                dated.append(taken_at >= start.taken_at if rising else taken_at <= start.taken_at)
+                dated.append((taken_at != start.taken_at) | id_is_reached)
+                halves = [dated] if backwards else [dated, undated]
         by_id = photo_id.desc() if backwards else photo_id.asc()
-        dated = query.where(taken_at.is_not(None)).order_by(by_date, by_id)
-        undated = query.where(taken_at.is_(None))
-        undated = undated.order_by(taken_at.asc() if backwards else taken_at.desc(), by_id)
-        if start is None:
-            return [dated, undated]
-        id_is_reached = photo_id < start.photo_id if backwards else photo_id >= start.photo_id
-        if start.taken_at is None:
-            undated = undated.where(id_is_reached)
-            return [undated, dated] if backwards else [undated]
-        dated = dated.where(
-            taken_at >= start.taken_at if rising else taken_at <= start.taken_at,
-            (taken_at != start.taken_at) | id_is_reached,
-        )
-        return [dated] if backwards else [dated, undated]
+        for half in halves:
+            if half is undated:
+                order = taken_at.asc() if backwards else taken_at.desc()
+                yield query.where(*half).order_by(order, by_id)
+                continue
+            # What passes may all lie far on. So only the first stretch is tested row by row.
+            stretch = select(taken_at).where(*half).order_by(by_date).offset(self.few // 2).limit(1)
+            is_broad = len(self.clauses) > bool(days) and not self.narrowest
+            if is_broad and (end := self._db.scalar(stretch)):
+                within = taken_at <= end if rising else taken_at >= end
+                yield query.where(within, *half).order_by(by_date, by_id)
+                query, half = query.where(is_in_mask(self._overlap)), [~within, *half]
+            yield query.where(*half).order_by(by_date, by_id)
+
+    def _hardly_any_pass(self) -> bool:
+        first, last = self._db.execute(_ENTRY_IDS).one()
+        sample = np.random.default_rng(0).integers(first or 0, (last or 0) + 1, _SAMPLE)
+        query = select(entries.c.id).where(entries.c.id.in_(as_source(self._db, sample)))
+        passing = self._db.scalars(query.where(self.passes).limit(_FEWEST_IN_SAMPLE)).all()
+        return len(passing) < _FEWEST_IN_SAMPLE
+
+    @cached_property
+    def _overlap(self) -> Mask:
+        return overlap_of(self._db, self.clauses)
+
+    @cached_property
+    def _joint_clause(self) -> Clause:
+        return Clause(self.passes, as_source(self._db, np.flatnonzero(self._overlap)))
 
     def _is_at(self, photo_id: str, taken_at: datetime | None) -> bool:
         """A photo whose files disagree on the date is listed at the date that it is shown with."""

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, func, select
 
 from indexer.catalog.bulk_columns import ids_of, joined, numbers_in
 from indexer.catalog.database import State
-from indexer.catalog.filters import Clause, Filter
+from indexer.catalog.entry_masks import Clause
+from indexer.catalog.filters import Filter
 from indexer.catalog.schema import entries
 from indexer.catalog.selection import Selection
 from indexer.index.segments import Keys

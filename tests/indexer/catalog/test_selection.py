@@ -22,7 +22,7 @@ from indexer.catalog.photos import Item
 from indexer.catalog.schema import entries, files
 from indexer.catalog.scope import Scope
 from indexer.catalog.selection import Selection
-from indexer.catalog.terms import words_in
+from indexer.catalog.terms import camera_term, words_in
 from indexer.library import Library
 from indexer.media.embedded_facts import Facts
 from service.search.where import parse_where
@@ -148,8 +148,8 @@ def filled(tmp_path_factory, database):
 
 
 @settings(max_examples=300)
-@given(FILTERS, st.booleans())
-def test_a_filter_passes_exactly_the_photos_that_it_describes(filled, asked, listed):
+@given(FILTERS, st.sampled_from([0, 3, 12, COUNT + 1]))
+def test_a_filter_passes_exactly_the_photos_that_it_describes(filled, asked, few):
     expected = [n for n in range(1, COUNT) if passes(about(n), asked)]
     oldest = sorted(expected, key=lambda n: about(n)["facts"].taken_at or datetime.max)
     newest = sorted(
@@ -157,13 +157,40 @@ def test_a_filter_passes_exactly_the_photos_that_it_describes(filled, asked, lis
     )
     with filled.catalog.read() as db:
         selection = Selection(db, as_filter(asked))
-        selection.few = COUNT + 1 if listed else 0
+        selection.few = few
         assert list(selection.by_date()) == list(map(name, newest))
         assert list(selection.by_date(oldest_first=True)) == list(map(name, oldest))
         assert selection.count(at_most=50) == min(50, len(expected))
+        assert selection.has_photos() == bool(expected)
+        points = list(selection.date_points(False))
+        for place in range(len(points))[::47]:
+            assert list(selection.date_points(False, points[place])) == points[place:]
+            assert list(selection.date_points(False, points[place], True)) == points[:place][::-1]
         for keys in (selection.keys(SPACE), range(COUNT + 1)):
             assert sorted(selection.among(keys).values()) == list(map(name, expected))
         assert len(selection.photos([name(n) for n in range(COUNT)])) == len(expected)
+
+
+def test_broad_clauses_are_intersected_anew_when_photos_come(library, monkeypatch):
+    monkeypatch.setattr("indexer.catalog.filters._PROBED", (1, 2))
+    monkeypatch.setattr(Selection, "few", 4)
+
+    def add(start, count, folder, camera):
+        facts = replace(PLAIN, camera=camera)
+        add_photos(library, np.ones((count, 2)), start, lambda n: f"/{folder}/{n}", lambda _: facts)
+
+    def found(**asked):
+        with library.catalog.read() as db:
+            selection = Selection(db, Filter(Scope(folders=("/a",)), **asked))
+            assert selection.narrowest
+            return list(selection.by_date())
+
+    add(0, 10, "a", "Leica")
+    add(10, 10, "b", "Nikon")
+    add(20, 1, "a", "Nikon Zf")
+    assert found(camera="Nikon") == found(refused=((camera_term("Leica"),),)) == [name(20)]
+    add(21, 1, "a", "Nikon")  # The folder now has a camera with just that name.
+    assert found(camera="Nikon") == [name(21)]
 
 
 @pytest.mark.parametrize("condition", WHERE)
