@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -18,11 +17,9 @@ from indexer.catalog.database import State, set_state, state_of
 from indexer.catalog.entries import follow_space
 from indexer.catalog.entry_upgrade import upgrade_entries
 from indexer.catalog.files import files_of
-from indexer.catalog.filters import EVERYTHING
 from indexer.catalog.folders import all_folders
 from indexer.catalog.photos import Photo, photos_by_id
 from indexer.catalog.postgresql_link import open_catalog
-from indexer.catalog.selection import Selection
 from indexer.catalog.stored_encoder import stored_source
 from indexer.catalog.vectors import count_lacking, last_key
 from indexer.encoders.loading import load_encoder
@@ -196,7 +193,15 @@ class Library:
 
     def nearest(self, db: Connection, space: str, query: Vectors, k: int) -> "list[Hit]":
         """The best k photos for a vector of that space, as of this connection's snapshot."""
-        return list(islice(self.index(space).ranked(db, query, Selection(db, EVERYTHING)), k))
+        return self.index(space).nearest(db, query, k)
+
+    def expect_lookups(self, count: int, between_steps: Callable[[], None] = lambda: None) -> None:
+        """Before `nearest` is asked about so many photos. In a large library it then need not scan
+        all vectors for each, and may miss a few of the less near."""
+        with self.catalog.read() as db:
+            space, large = state_of(db).space, last_key(db) + 1 >= SEGMENT_KEYS
+        if space and large:
+            self.index(space).expect_lookups(self.catalog, count, between_steps)
 
     def load_index(self) -> None:
         """Ahead of the first search, which would do it otherwise."""

@@ -2,10 +2,12 @@
 
 import io
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from cachetools import TTLCache, cached
 from PIL import Image
 from sqlalchemy import Connection
 
@@ -25,6 +27,7 @@ from indexer.media.sidecars import (
 
 # In levels, on average. Another version of a JPEG library moves a thumbnail by under half a level.
 _VISIBLE_CHANGE = 1.5
+_LISTED_SIDECARS = 200_000
 
 
 @dataclass(frozen=True)
@@ -88,5 +91,15 @@ def _differs(old_thumbnail: bytes | None, prepared: Prepared) -> bool:
 def _with_new_hints(record: FileRecord) -> FileRecord:
     """Which files have sidecars is a scan's to notice."""
     directory, name = os.path.split(record.path)
-    beside = sidecars_by_key(directory, os.listdir(directory) if record.sidecars else ())
+    beside = _sidecars_in(directory, os.stat(directory).st_mtime_ns) if record.sidecars else {}
     return replace(record, hints=hints_for(record.path, sidecars_among(name, beside)) or None)
+
+
+def _room_for(sidecars: Mapping[str, str]) -> int:
+    return min(len(sidecars) + 1, _LISTED_SIDECARS)
+
+
+@cached(TTLCache(_LISTED_SIDECARS, ttl=60, getsizeof=_room_for), lock=threading.Lock())
+def _sidecars_in(directory: str, _modified_ns: int) -> dict[str, str]:
+    """Listed once for all of its files. Not for long: some file systems keep no such time."""
+    return sidecars_by_key(directory, os.listdir(directory))

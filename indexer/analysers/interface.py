@@ -102,8 +102,12 @@ class Analyser(ABC, Generic[R]):
     def forget(self, db: Connection, photo_ids: Sequence[str]) -> None:
         """Delete results that are kept anywhere but in parts: the photos are gone or changed."""
 
-    def finish(self, library: Library, progress: JobProgress) -> None:
-        """Work that follows once no photo is pending."""
+    def begin(self, library: Library, progress: JobProgress) -> None:
+        """Work that comes before the pending photos."""
+
+    def finish(self, library: Library, progress: JobProgress, done: Sequence[str] | None) -> None:
+        """Work that follows once no photo is pending. `done` has those since `begin`, unless they
+        were very many."""
 
 
 class PartsAnalyser(Analyser[Parts]):

@@ -31,6 +31,7 @@ from indexer.library import Library
 log = logging.getLogger(__name__)
 
 _ATTEMPTS = 3
+_MOST_LISTED = 20_000
 
 
 def pending_counts(library: Library) -> dict[str, int]:
@@ -64,6 +65,7 @@ def run_analysers(
     with ExitStack() as resources, ThreadPoolExecutor(2 * library.workers) as threads:
         backend = _lazy_backend(library, progress, resources)
         unfinished: Analyser[Any] | None = None
+        done: list[str] = []
         while not should_stop():
             # Counting reads the whole queue, so it is done only when the estimate has run out.
             if progress.done >= progress.total:
@@ -71,10 +73,13 @@ def run_analysers(
                 progress.expect(sum(counts[each.name] for each in chosen))
             analyser, attempts = _next_batch(library, chosen)
             if unfinished and analyser is not unfinished:
-                unfinished.finish(library, progress)
+                unfinished.finish(library, progress, done if len(done) < _MOST_LISTED else None)
                 unfinished = None
+            elif analyser and not unfinished:
+                analyser.begin(library, progress)
+                unfinished, done = analyser, []
             elif analyser:
-                unfinished = analyser
+                done += attempts if len(done) < _MOST_LISTED else ()
                 embedded += _run_batch(library, analyser, attempts, backend, threads, progress)
             else:
                 progress.total = progress.done

@@ -6,8 +6,9 @@ mapped, and then compressed: a scan reads an eighth of the bytes, and only its b
 
 import os
 import threading
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,6 +41,7 @@ class Segment:
         self.keys: Keys = np.zeros(0, np.int64)
         self.mapped = False
         self._flat: Any = None
+        self._view: Stored | None = None
         self._codes: _Codes | None = None
         self._growing = threading.Lock()
 
@@ -71,6 +73,7 @@ class Segment:
         if len(keys):
             with self._growing:
                 self._flat = self._flat or _flat_index(vectors.shape[1])
+                self._view = None
                 self._flat.add_sa_codes(vectors.view(np.uint8))
                 self.keys = np.concatenate([self.keys, keys])
 
@@ -78,10 +81,26 @@ class Segment:
         """The exact scores of these rows."""
         if not len(rows):
             return np.zeros(0, np.float32)
-        with nullcontext() if self.mapped else self._growing:  # Growing moves them.
+        with self._holding_still:
+            return exact_scores(self._stored(), query, rows)
+
+    def vectors(self, rows: NDArray[np.int64]) -> Vectors:
+        faiss.omp_set_num_threads(1)
+        with self._holding_still:
+            decoded: Vectors = self._flat.sa_decode(self._stored().view(np.uint8)[rows])
+        return decoded
+
+    @property
+    def _holding_still(self) -> AbstractContextManager[object]:
+        """Growing moves the vectors."""
+        return nullcontext() if self.mapped else self._growing
+
+    def _stored(self) -> Stored:
+        if self._view is None:
             codes = self._flat.codes
             view = faiss.rev_swig_ptr(codes.data(), codes.size()).view(np.float16)
-            return exact_scores(view.reshape(-1, self._flat.d), query, rows)
+            self._view = view.reshape(-1, self._flat.d)
+        return self._view
 
     def scan(self, query: Vectors, depth: int, size: int) -> tuple[Vectors, NDArray[np.int64]]:
         """Roughly the best scores among the first `size` rows, and their rows."""
@@ -133,9 +152,9 @@ def exact_scores(vectors: Stored, query: Vectors, rows: NDArray[np.int64] | None
     """The one place that works out a score, so a photo has the same one however it was found."""
     faiss.omp_set_num_threads(1)
     rows = np.arange(len(vectors)) if rows is None else rows
-    flat, scores = _flat_index(len(query)), np.empty(len(rows), np.float32)
+    flat, scores = _decoder(len(query)), np.empty(len(rows), np.float32)
     stored = vectors.view(np.uint8)  # Mapped floats may be unaligned, which is slow to copy.
-    wide = np.empty((_BLOCK_ROWS, len(query)), np.float32)
+    wide = np.empty((min(len(rows), _BLOCK_ROWS), len(query)), np.float32)
     for start in range(0, len(rows), _BLOCK_ROWS):
         block = stored[rows[start : start + _BLOCK_ROWS]]
         decoded = flat.sa_decode(block, wide[: len(block)])
@@ -147,3 +166,8 @@ def _flat_index(width: int) -> Any:
     return faiss.IndexScalarQuantizer(
         width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
     )
+
+
+@cache
+def _decoder(width: int) -> Any:
+    return _flat_index(width)

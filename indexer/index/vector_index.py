@@ -2,19 +2,23 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from sqlalchemy import Connection
 
+from indexer.catalog.database import Catalog
+from indexer.catalog.filters import EVERYTHING, Filter
 from indexer.catalog.selection import Selection
 from indexer.catalog.vectors import last_key, mark_of, vectors_in
 from indexer.encoders.protocol import Vectors
 from indexer.index import SEGMENT_KEYS
 from indexer.index.listings import Listings
 from indexer.index.moment_index import MomentIndex
+from indexer.index.neighbour_search import PhotoNeighbours, VideoNeighbours
 from indexer.index.query_scan import Hit, QueryScan
 from indexer.index.segments import Segment
 from indexer.system.resources import usable_cores
@@ -32,6 +36,7 @@ class Index:
         self._end = 0  # The first key that has not been looked at.
         self._listings = Listings(space)
         self._moments = MomentIndex(space)
+        self._near_photos, self._near_videos = PhotoNeighbours(), VideoNeighbours()
         self._threads = ThreadPoolExecutor(usable_cores())
         self._lock = threading.Lock()
 
@@ -45,6 +50,30 @@ class Index:
         """
         segments, moments = self.catch_up(db), self._moments.catch_up(db)
         return QueryScan(db, query, segments, self._threads, self._listings, moments, expected)
+
+    def nearest(self, db: Connection, picture: Vectors, k: int) -> list[Hit]:
+        """Exactly, unless `expect_lookups` has prepared a quicker way."""
+        everything = Selection(db, EVERYTHING)
+        hits = self._near_photos.nearest(self.catch_up(db), picture, everything, k)
+        return hits or list(islice(self.ranked(db, picture, everything), k))
+
+    def nearest_videos(self, db: Connection, frames: Vectors, k: int) -> list[Hit]:
+        """Up to k for each of the frames, one list after another."""
+        moments, videos = self._moments.catch_up(db), Selection(db, Filter(media="video"))
+        return [
+            hit
+            for frame in frames
+            for hit in self._near_videos.nearest(moments, frame, Selection(db, EVERYTHING), k)
+            or islice(self.ranked(db, frame, videos), k)
+        ]
+
+    def expect_lookups(
+        self, catalog: Catalog, count: int, between_steps: Callable[[], None]
+    ) -> None:
+        with catalog.read() as db:  # No snapshot is held while it trains.
+            segments, full = self.catch_up(db), (last_key(db) + 1) // SEGMENT_KEYS
+            stems = [self._stem(db, number) for number in range(full)]
+        self._near_photos.prepare(segments, stems, count, between_steps)
 
     def catch_up(self, db: Connection) -> list[Segment]:
         """Keys only rise, and a key's vector never changes, so the news is all at the end."""

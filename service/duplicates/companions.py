@@ -11,18 +11,21 @@ from indexer.media.sidecars import name_key, sidecars_by_key, sidecars_in
 
 CLIP_EXTENSIONS = (".mov", ".mp4")
 
+_BYTES_A_PATH = 300
+
 
 class DirectoryCompanions:
     """Of one listing of a directory. Raises OSError if it cannot be listed."""
 
     def __init__(self, directory: str) -> None:
         names = os.listdir(directory)
-        self._paths = [os.path.join(directory, name) for name in names]
+        self._directory, self._names = directory, "/".join(names)  # A tenth of a list's size.
         self._sidecars = sidecars_by_key(directory, names)
         self._clips: dict[str, list[str]] = defaultdict(list)
-        for name, path in zip(names, self._paths, strict=True):
-            if is_clip(name):
-                self._clips[os.path.splitext(name_key(name))[0]].append(path)
+        for name in filter(is_clip, names):
+            self._clips[os.path.splitext(name_key(name))[0]].append(os.path.join(directory, name))
+        self.size = len(self._names) + _BYTES_A_PATH * (2 + len(self._sidecars) + len(self._clips))
+        """In bytes, roughly."""
 
     def of(self, path: str) -> list[str]:
         key = name_key(os.path.basename(path))
@@ -41,7 +44,8 @@ class DirectoryCompanions:
     def owners(self) -> dict[str, set[str]]:
         """For each companion, the files it belongs to: a RAW file and its JPEG can share one."""
         owners: dict[str, set[str]] = defaultdict(set)
-        for path in sorted(set(self._paths).difference(self._sidecars.values()), key=is_clip):
+        paths = {os.path.join(self._directory, name) for name in self._names.split("/") if name}
+        for path in sorted(paths.difference(self._sidecars.values()), key=is_clip):
             for companion in [] if path in owners else self.of(path):  # A photo's clip owns none.
                 owners[companion].add(path)
         return dict(owners)

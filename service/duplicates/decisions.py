@@ -21,6 +21,8 @@ from service.duplicates.redundancy import fact_that_differs, why_copy_stays, why
 Kind = Literal["exact", "copy", "similar"]
 Action = Literal["keep", "redundant", "leave"]
 
+_ONE_BY_ONE = 32  # Up to so many files of one photo are each weighed against all the others.
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -75,6 +77,7 @@ class Decider:
     def _exact(self, beside_copies: bool) -> Iterator[DecidedGroup]:
         with self._library.catalog.read() as db:
             ids = photo_ids_with_several_files(db)
+        examined, with_copies = set[str](), set[str]()
         for photo_id in ids:
             if self._among is not None and photo_id not in self._among:
                 continue
@@ -83,13 +86,13 @@ class Decider:
             if photo is None or not (group := self._group("exact", Star(photo, []))):
                 continue
             # In one report a file is in one group, so that no file to keep is redundant elsewhere.
-            stars = self._grouping.copies_around(photo_id) if beside_copies else []
-            if not any(self._shows(star, photo_id) for star in stars):
+            if beside_copies and photo_id not in examined:
+                examined |= self._grouping.linked_to(photo_id)
+                for star in self._grouping.copies(around=[photo_id]):
+                    if copies := self._group("copy", star):
+                        with_copies.update(member.photo.id for member in copies.photos)
+            if photo_id not in with_copies:
                 yield group
-
-    def _shows(self, star: Star, photo_id: str) -> bool:
-        group = self._group("copy", star)
-        return group is not None and any(member.photo.id == photo_id for member in group.photos)
 
     def _group(self, kind: Kind, star: Star) -> DecidedGroup | None:
         pairs: list[tuple[Photo, Verdict | None]] = [(star.head, None), *star.members]
@@ -129,10 +132,9 @@ def _leave(files: list[DiskFile], kept: DiskFile, verdict: Verdict | None) -> li
 
 def _decide(files: list[DiskFile], kept: DiskFile, verdict: Verdict | None) -> list[Decision]:
     """On the files of one photo: the keeper's own, or a copy with this verdict."""
-    decisions: list[Decision] = []
+    decisions, staying = list[Decision](), list[DiskFile]()
     for file in files:
         objection = (verdict and why_copy_stays(file, kept, verdict)) or why_file_stays(file, kept)
-        staying = (earlier.file for earlier in decisions if earlier.action == "leave")
         if not objection:
             decisions.append(Decision(file, "redundant", _how_it_was_made(file, kept), kept))
         elif twin := next((other for other in staying if not why_file_stays(file, other)), None):
@@ -140,6 +142,7 @@ def _decide(files: list[DiskFile], kept: DiskFile, verdict: Verdict | None) -> l
             decisions.append(Decision(file, "redundant", reason, twin))
         else:
             decisions.append(Decision(file, "leave", objection))
+            staying += [file] if len(staying) < _ONE_BY_ONE else []
     return _keeping_facts(decisions)
 
 
@@ -148,18 +151,29 @@ def _keeping_facts(decisions: list[Decision]) -> list[Decision]:
     going = [decision.file for decision in decisions if decision.action == "redundant"]
     if not going or sum(len(file.paths) for file in going) == len(going[0].hints):
         return decisions
-    checked, gone, before = [], set[str](), going[0].photo_facts()
-    for decision in decisions:
-        file = decision.file
-        if decision.action != "redundant":
-            checked.append(decision)
-        elif (after := file.photo_facts(without=gone.union(file.paths))) == before:
-            gone.update(file.paths)
-            checked.append(decision)
-        else:
-            reason = f"Its path or sidecar gives the photo its {fact_that_differs(before, after)}."
-            checked.append(Decision(file, "leave", reason))
-    return checked
+    gone, before = set[str](), going[0].shown_facts
+
+    def reasons_to_stay(files: list[DiskFile]) -> Iterator[tuple[str, str]]:
+        """By path. Of very many files few matter, and halving finds those."""
+        if not 1 < len(files) <= _ONE_BY_ONE:
+            paths = {path for file in files for path in file.paths}
+            if (after := files[0].photo_facts(without=gone | paths)) == before:
+                gone.update(paths)
+                return
+            if len(files) == 1:
+                fact = fact_that_differs(before, after)
+                yield files[0].paths[0], f"Its path or sidecar gives the photo its {fact}."
+                return
+        yield from reasons_to_stay(files[: len(files) // 2])
+        yield from reasons_to_stay(files[len(files) // 2 :])
+
+    reasons = dict(reasons_to_stay(going))
+    return [
+        Decision(each.file, "leave", reason)
+        if (reason := reasons.get(each.file.paths[0]))
+        else each
+        for each in decisions
+    ]
 
 
 def _how_it_was_made(copy: DiskFile, kept: DiskFile) -> str:

@@ -1,11 +1,15 @@
 """The files that hold a photo at this moment, and which of them is the best to keep."""
 
 import os
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import chain
 from pathlib import Path
+from typing import Any
+
+from cachetools import LRUCache, cached
 
 from indexer.analysers.duplicates.merits import Merits, rank_of
 from indexer.catalog.chosen_paths import ChosenPaths
@@ -20,6 +24,8 @@ from indexer.system.fingerprints import file_matches, stamp_of
 from service.duplicates.companions import DirectoryCompanions, is_clip
 from service.duplicates.path_words import count_descriptive_words, looks_like_a_copy
 
+_LISTED_BYTES = 64 * 2**20  # Groups come in no order of directories, so all should fit.
+
 
 @dataclass(frozen=True)
 class DiskFile:
@@ -32,6 +38,9 @@ class DiskFile:
     status: os.stat_result
     hints: dict[str, Hints]
     """What the path and sidecars of each of the photo's files say, also of those out of reach."""
+
+    shown_facts: ResolvedFacts
+    """The photo's, from all of those."""
 
     companions: list[str]
     live_clip: bool
@@ -55,7 +64,7 @@ class DiskFile:
     def own_hints(self) -> list[Hints]:
         return [self.hints[path] for path in sorted(self.paths)]
 
-    def photo_facts(self, without: Collection[str] = ()) -> ResolvedFacts:
+    def photo_facts(self, without: Collection[str]) -> ResolvedFacts:
         """What its photo would be shown with, if these paths were gone."""
         left = [self.hints[path] for path in sorted(self.hints) if path not in without]
         return resolve_facts(self.photo.facts, left)
@@ -74,7 +83,10 @@ class Disk:
     def __init__(self, library: Library, prefer: str | None) -> None:
         self._library = library
         self._prefer = prefer
-        self._companions_in = lru_cache(256)(DirectoryCompanions)
+        listings: LRUCache[Any, DirectoryCompanions] = LRUCache(
+            _LISTED_BYTES, getsizeof=lambda listing: min(listing.size, _LISTED_BYTES)
+        )
+        self._companions_in = cached(listings)(DirectoryCompanions)
         with library.catalog.read() as db:
             self._chosen = ChosenPaths(db)
             self._folders = [folder.path for folder in all_folders(db)]
@@ -84,20 +96,22 @@ class Disk:
         with self._library.catalog.read() as db:
             records = files_of(db, photo.id)
         hints = {record.path: self._chosen.hints(record.path, record.hints) for record in records}
-        names: list[tuple[os.stat_result, list[str]]] = []
+        by_stamp: dict[str, list[tuple[os.stat_result, list[str]]]] = defaultdict(list)
         for record in records:
             if file_matches(record.path, record.stamp, photo.id):
                 with suppress(OSError):
                     status = os.stat(record.path)
+                    names = by_stamp[stamp_of(status)]
                     same = (paths for other, paths in names if may_be_one_file(status, other))
                     if (paths := next(same, None)) is None:
                         names.append((status, paths := []))
                     paths.append(record.path)
-        files = []
-        for _, paths in names:
+        files, in_scope, of_items = [], set(in_scope), {item.path for item in photo.items}
+        facts = resolve_facts(photo.facts, [hints[path] for path in sorted(hints)])
+        for _, paths in chain.from_iterable(by_stamp.values()):
             if shown := [path for path in paths if path in in_scope]:
                 with suppress(OSError):  # It may go at any moment.
-                    files.append(self._file(photo, shown, paths, hints))
+                    files.append(self._file(photo, shown, paths, hints, facts, of_items))
         files.sort(key=lambda file: file.paths)
         return sorted(files, key=lambda file: rank_of(self.merits(file)), reverse=True)
 
@@ -111,7 +125,7 @@ class Disk:
             "It is the clip of a Live Photo.": file.live_clip,
             "An item needs it.": file.listed,
             "It has the most sidecars and clips beside it.": len(file.companions),
-            "Its path or sidecar gives the photo's facts.": own_facts == file.photo_facts(),
+            "Its path or sidecar gives the photo's facts.": own_facts == file.shown_facts,
             **self._path_merits(file.paths[0]),
         }
 
@@ -124,7 +138,13 @@ class Disk:
         }
 
     def _file(
-        self, photo: Photo, shown: list[str], names: list[str], hints: dict[str, Hints]
+        self,
+        photo: Photo,
+        shown: list[str],
+        names: list[str],
+        hints: dict[str, Hints],
+        shown_facts: ResolvedFacts,
+        of_items: set[str],
     ) -> DiskFile:
         def rank(path: str) -> tuple[object, ...]:
             return not os.path.islink(path), self._prefers(path), *rank_of(self._path_merits(path))
@@ -136,11 +156,12 @@ class Disk:
             paths=paths,
             status=os.stat(paths[0]),
             hints=hints,
+            shown_facts=shown_facts,
             companions=list(dict.fromkeys(path for found in beside for path in found)),
             live_clip=any(map(self._belongs_to_a_photo, paths)),
             linked=any(map(os.path.islink, {paths[0], *set(names).difference(shown)})),
             uploaded=any(map(self._library.store.owns, paths)),
-            listed=any(item.path in names for item in photo.items),
+            listed=not of_items.isdisjoint(names),
             program=next(filter(None, map(program_library_of, paths)), None),
             preferred=self._prefers(paths[0]),
         )

@@ -208,7 +208,8 @@ def _files_of(decision: Decision) -> Iterator[GroupFile]:
 def _member(library: Library, member: DecidedPhoto, head: Photo) -> Member:
     photo, verdict = member.photo, member.verdict
     paths = [path for decision in member.decisions for path in decision.file.paths]
-    items = [item for item in photo.items if item.path in paths]
+    shown = set(paths)
+    items = [item for item in photo.items if item.path in shown]
     listed, unlisted = items[:MOST_LISTED], len(items[MOST_LISTED:])
     with library.catalog.read() as db:
         a, b = (vector_of(db, state_of(db).space, one.id) for one in (photo, head))

@@ -53,6 +53,7 @@ def copies_across_splits(
         for ours, theirs in combinations(splits.of(photo_id).items(), 2):
             found.append(_copy("exact", photo_id, ours, photo_id, theirs))
     done, compared = 0, set[tuple[str, str]]()
+    library.expect_lookups(len(splits.labelled))
     for batch in chunks(list(splits.labelled), 64):
         candidates = {}
         for photo_id in batch:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from indexer.analysers.interface import Analyser, Subject
 from indexer.catalog import duplicate_pairs
-from indexer.catalog.analysis_queue import defer, enqueue
+from indexer.catalog.analysis_queue import count_pending, defer, enqueue
 from indexer.catalog.database import chunks
 from indexer.catalog.schema import photos
 from indexer.errors import NotFoundError
@@ -49,11 +49,16 @@ class DuplicatesAnalyser(Analyser["Candidates"]):
         """Photos that had one of these as a candidate get to choose again."""
         self._reopen(db, duplicate_pairs.forget_comparisons(db, photo_ids))
 
-    def finish(self, library: Library, progress: JobProgress) -> None:
+    def begin(self, library: Library, progress: JobProgress) -> None:
+        with library.catalog.read() as db:
+            pending = count_pending(db, self.name)
+        library.expect_lookups(pending, partial(progress.advance, 0))
+
+    def finish(self, library: Library, progress: JobProgress, done: Sequence[str] | None) -> None:
         """Forming a group compares its copies with its head, which a report then need not."""
         from indexer.analysers.duplicates.groups import Grouping
 
-        for _ in Grouping(library).copies():
+        for _ in Grouping(library).copies(around=done):
             progress.advance(0)  # Notices a cancellation.
 
     def compare_again(self, db: Connection, photo_id: str) -> None:

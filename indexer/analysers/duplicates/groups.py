@@ -18,6 +18,7 @@ from indexer.media.traits import Trait
 # What marks a picture as made from the other, whatever their sizes.
 _DERIVED = {Difference.CROPPED, Difference.FRAMED, Difference.BLURRED}
 _CLOSEST = "The others differ least from it."
+_ALL_COMPARED = 32  # Among up to so many linked photos, each is compared with each head.
 
 
 @dataclass(frozen=True)
@@ -35,30 +36,34 @@ class Grouping:
 
     def __init__(self, library: Library, among: Collection[str] | None = None) -> None:
         """`among` has the ids of the only photos to consider."""
-        self._library = library
+        self._library, self._among = library, among
         with library.catalog.read() as db:
-            self._dismissed = duplicate_pairs.dismissed_pairs(db)
-            copies = duplicate_pairs.linked_pairs(db, "copy")
-            similar = duplicate_pairs.linked_pairs(db, "similar")
-            similar += duplicate_pairs.linked_pairs(db, "doubtful", standing_out=True)
-        self._copy_links, self._similar_links = (
-            _links((a, b) for a, b in pairs if among is None or (a in among and b in among))
-            for pairs in (copies, similar)
-        )
+            self._dismissed = _links(duplicate_pairs.dismissed_pairs(db))
+            self._copy_links = self._links_among(duplicate_pairs.linked_pairs(db, "copy"))
 
-    def copies(self) -> Iterator[Star]:
-        for component in _components(self._copy_links):
-            yield from self._stars_in(component)
+    def copies(self, around: Iterable[str] | None = None) -> Iterator[Star]:
+        """All groups, or those of the photos that links lead to from these."""
+        links, seen = self._copy_links, set[str]()
+        for start in sorted(links if around is None else links.keys() & set(around)):
+            if start not in seen:
+                seen |= (component := self.linked_to(start))
+                yield from self._stars_in(component)
 
-    def copies_around(self, photo_id: str) -> list[Star]:
-        links = self._copy_links
-        return list(self._stars_in(_component(links, photo_id))) if photo_id in links else []
+    def linked_to(self, photo_id: str) -> set[str]:
+        """The photo itself, its copies, their copies, and so on."""
+        links, found, edge = self._copy_links, {photo_id}, {photo_id}
+        while edge := {other for one in edge for other in links.get(one, ())} - found:
+            found |= edge
+        return found
 
     def similar(self) -> Iterator[Star]:
         """Among originals: a photo's copies are left to its own group."""
         copies = {star.head.id: [photo for photo, _ in star.members] for star in self.copies()}
         head_of = {photo.id: head for head, photos in copies.items() for photo in photos}
-        links = self._similar_links
+        with self._library.catalog.read() as db:
+            pairs = duplicate_pairs.linked_pairs(db, "similar")
+            pairs += duplicate_pairs.linked_pairs(db, "doubtful", standing_out=True)
+        links = self._links_among(pairs)
         lifted = ((head_of.get(a, a), head_of.get(b, b)) for a in links for b in links[a])
         links = _links((a, b) for a, b in lifted if a != b)
         taken: set[str] = set()
@@ -75,18 +80,41 @@ class Grouping:
             if star := self._gather(head, offered, merits, copies):
                 yield star
 
+    def _links_among(self, pairs: Iterable[Pair]) -> dict[str, set[str]]:
+        among = self._among
+        return _links((a, b) for a, b in pairs if among is None or (a in among and b in among))
+
     def _stars_in(self, component: set[str]) -> Iterator[Star]:
         left = self._photos(component)
         while len(left) > 1:
             merits = {photo.id: self._merits(photo, left) for photo in left.values()}
             self._level_plain_copies(merits)
-            head, *others = _best_first(left, merits)
-            verdicts = [(photo, self._verdict(photo, head)) for photo in others]
-            offered = [(photo, verdict) for photo, verdict in verdicts if verdict.kind == "copy"]
-            # The dismissed leave too, or they would form a new group.
-            left = {photo.id: photo for photo, verdict in verdicts if verdict.kind != "copy"}
-            if star := self._gather(head, offered, merits, {}):
-                yield star
+            # A long chain has many heads, so it is ranked again only when half of it has gone.
+            heads, enough = _best_first(left, merits), len(left) // 2
+            for head in (photo for photo in heads if photo.id in left):
+                offered = self._take_copies(head, left)
+                offered.sort(key=lambda pair: _rank(pair[0].id, merits), reverse=True)
+                if star := self._gather(head, offered, merits, {}):
+                    yield star
+                if len(left) <= max(enough, _ALL_COMPARED):
+                    break
+
+    def _take_copies(self, head: Photo, left: dict[str, Photo]) -> list[tuple[Photo, Verdict]]:
+        """They and the head leave `left`. The dismissed do too, or they would form a new group.
+
+        Among many, only those are compared that are linked to the head or to one of its copies.
+        """
+        del left[head.id]
+        copies, compared = [], set[str]()
+        edge = set(left) if len(left) < _ALL_COMPARED else self._copy_links[head.id] & left.keys()
+        while edge:
+            compared |= edge
+            verdicts = {other: self._verdict(left[other], head) for other in sorted(edge)}
+            found = [other for other, verdict in verdicts.items() if verdict.kind == "copy"]
+            copies += [(left.pop(other), verdicts[other]) for other in found]
+            edge = {other for one in found for other in self._copy_links[one] if other in left}
+            edge = edge - compared
+        return copies
 
     def _gather(
         self,
@@ -100,11 +128,11 @@ class Grouping:
         def pixel_ids(photo: Photo) -> list[str]:
             return [version.pixel_id for version in (photo, *copies.get(photo.id, []))]
 
-        members, held = [], pixel_ids(head)
+        members, held = [], set(pixel_ids(head))
         for photo, verdict in offered:
-            if self._dismissed.isdisjoint(pair_of(a, b) for a in pixel_ids(photo) for b in held):
+            if all(held.isdisjoint(self._dismissed.get(own, ())) for own in pixel_ids(photo)):
                 members.append((photo, verdict))
-                held += pixel_ids(photo)
+                held.update(pixel_ids(photo))
         if not members:
             return None
         rivals = (merits[photo.id] for photo, _ in members)
@@ -169,8 +197,12 @@ class Grouping:
 
 
 def _best_first(photos: dict[str, Photo], merits: dict[str, Merits]) -> list[Photo]:
-    order = sorted(photos, key=lambda photo_id: (rank_of(merits[photo_id]), photo_id), reverse=True)
+    order = sorted(photos, key=lambda photo_id: _rank(photo_id, merits), reverse=True)
     return [photos[photo_id] for photo_id in order]
+
+
+def _rank(photo_id: str, merits: dict[str, Merits]) -> tuple[object, ...]:
+    return *rank_of(merits[photo_id]), photo_id
 
 
 def _links(pairs: Iterable[Pair]) -> dict[str, set[str]]:
@@ -179,18 +211,3 @@ def _links(pairs: Iterable[Pair]) -> dict[str, set[str]]:
         links[a].add(b)
         links[b].add(a)
     return dict(links)
-
-
-def _component(links: dict[str, set[str]], start: str) -> set[str]:
-    found, edge = {start}, {start}
-    while edge := {other for photo_id in edge for other in links[photo_id]} - found:
-        found |= edge
-    return found
-
-
-def _components(links: dict[str, set[str]]) -> Iterator[set[str]]:
-    seen: set[str] = set()
-    for start in sorted(links):
-        if start not in seen:
-            seen |= (component := _component(links, start))
-            yield component

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 from sqlalchemy import Connection
@@ -10,8 +9,6 @@ from sqlalchemy import Connection
 from indexer.analysers.duplicates.sketch import Sketch, sketch_of
 from indexer.analysers.duplicates.verdict import Verdict, judge
 from indexer.catalog.database import state_of
-from indexer.catalog.filters import Filter
-from indexer.catalog.selection import Selection
 from indexer.catalog.videos import moment_times, moments_of
 from indexer.encoders.protocol import Vectors
 from indexer.index.vector_index import Hit
@@ -53,9 +50,9 @@ def nearest_videos(library: Library, db: Connection, photo_id: str, k: int) -> l
     """
     if (frames := _frame_vectors(db, photo_id)) is None:
         return []
-    index, videos = library.index(str(state_of(db).space)), Selection(db, Filter(media="video"))
+    index = library.index(str(state_of(db).space))
     step = -(-len(frames) // _QUERY_FRAMES)
-    hits = [hit for frame in frames[::step] for hit in islice(index.ranked(db, frame, videos), k)]
+    hits = index.nearest_videos(db, frames[::step], k)
     best: dict[str, Hit] = {}
     for hit in sorted(hits, key=lambda hit: (-hit.score, hit.photo_id)):
         best.setdefault(hit.photo_id, hit)
