@@ -18,7 +18,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.indexing import distinct_files
+from benchmarks.photo_files import distinct_files
 from benchmarks.places import DATA, LIKENESS
 from benchmarks.sets import captions, embedded_photos, library_of
 from benchmarks.timing import (

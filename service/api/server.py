@@ -1,5 +1,6 @@
 """Runs the API, with the model loading and the indexing going on behind it."""
 
+import gc
 import logging
 import signal
 import socket
@@ -53,6 +54,7 @@ def serve(library: Library, settings: Settings) -> None:
             loading.set_exception(error)
             server.should_exit = True
         else:
+            gc.freeze()  # So that no request waits while the modules are searched for cycles.
             ready.set()
             log.info("Ready to search.")
             supervisor.start()

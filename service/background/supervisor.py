@@ -1,5 +1,6 @@
 """A server's chores: the watcher, the index's compression, idle memory, and the worker's start."""
 
+import gc
 import logging
 import threading
 import time
@@ -76,6 +77,7 @@ class Supervisor:
     def _release_idle_memory(self) -> None:
         if not self._stopping.wait(_RELEASE_EVERY):
             self._library.release_idle(IDLE_SECONDS)
+            gc.collect()  # A finished search's lazy rankings refer to each other.
             return_free_memory()
 
     def _analyse_when_quiet(self) -> None:

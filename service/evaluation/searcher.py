@@ -1,9 +1,11 @@
 """Runs an evaluation's queries through the search that users get."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from indexer.catalog.selection import Selection
 from indexer.encoders.protocol import Encoder
+from indexer.encoders.wrappers import CachedEncoder
 from indexer.errors import UnknownWordsError
 from indexer.jobs.progress import ProgressCallback
 from indexer.library import Library
@@ -12,10 +14,11 @@ from service.evaluation.judgements import Topic
 from service.evaluation.photo_pool import Pool
 from service.search.query_vectors import Query, sentence_query
 from service.search.rankings import rank
-from service.search.sentence_queries import staged_query, understand
+from service.search.sentence_queries import sentences_of, staged_query, understand
 from service.search.understanding.interpretation import Interpretation
 
 _DEEPEST = 5000  # A first right answer beyond this would add under 0.0002 to its reciprocal rank.
+_EMBEDDED_TOGETHER = 64
 
 
 class Searcher:
@@ -36,8 +39,13 @@ class Searcher:
         self, encoder: Encoder, depth: int, on_progress: ProgressCallback
     ) -> list[Ranking]:
         """To this depth, and on to the first right answer for the reciprocal rank."""
-        rankings = []
+        rankings: list[Ranking] = []
+        encoder = CachedEncoder(encoder)
         for topic, meaning in zip(self._pool.topics, self.meanings, strict=True):
+            if len(rankings) % _EMBEDDED_TOGETHER == 0:
+                coming = self.meanings[len(rankings) : len(rankings) + _EMBEDDED_TOGETHER]
+                with suppress(UnknownWordsError):
+                    encoder.embed_texts([text for each in coming for text in sentences_of(each)])
             try:
                 rankings.append(self._ranking(self._query(encoder, meaning), topic, depth))
             except UnknownWordsError:

@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 
 from indexer.catalog.database import state_of
 from indexer.catalog.selection import Selection
+from indexer.catalog.stored_encoder import stored_source
 from indexer.encoders.sources import DEFAULT
 from indexer.library import Library
 from service.search.refinement import SHORTLIST, region_weight
@@ -95,11 +96,13 @@ def match_threshold(
     """The least relevance of a match, or with `plain` the least cosine. None unless the encoder
     has been calibrated. `scores` ranks the caller's whole scope, so that no filter moves the bar.
     """
-    calibration = (BY_COSINE if plain else BY_RELEVANCE).get(library.source())
+    state = state_of(db)
+    source = stored_source(state.encoder, library.directory)
+    calibration = (BY_COSINE if plain else BY_RELEVANCE).get(source)
     if calibration is None:
         return None
     depth = SHORTLIST if calibration.luck else round(_RUNNER_UP_SHARE * _USUAL)
-    leading, version = list(islice(scores, depth)), (library.directory, state_of(db).revision)
+    leading, version = list(islice(scores, depth)), (library.directory, state.revision)
     return calibration.threshold(
         leading or [-1.0], region_weight(text), lambda limit: _count(version, scope, limit)
     )

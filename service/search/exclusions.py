@@ -10,7 +10,7 @@ from indexer.index.segments import exact_scores
 from service.search import fusion
 from service.search.fusion import Ranked
 from service.search.query_vectors import Query, refiner_for
-from service.search.refinement import StoredRegions
+from service.search.stored_regions import StoredRegions
 
 # Tuned by benchmarks/understanding.py, on the default encoder.
 _WEIGHT = 0.5

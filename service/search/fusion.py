@@ -2,12 +2,11 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate, dropwhile, islice, takewhile, tee
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Ranked:
+class Ranked(NamedTuple):
     photo_id: str
     score: float | None
     """The cosine, if there is a query."""
@@ -43,7 +42,7 @@ def distinct(ranking: Iterable[Ranked]) -> Iterator[Ranked]:
 
 
 def raised(ranking: Iterable[Ranked], gain: float) -> Iterator[Ranked]:
-    return (replace(photo, relevance=photo.relevance + gain) for photo in ranking)
+    return (photo._replace(relevance=photo.relevance + gain) for photo in ranking)
 
 
 def reordered(
@@ -54,4 +53,4 @@ def reordered(
         falling = accumulate((photo.relevance for photo in run), min)
         gained = zip(run, falling, gains(run), strict=True)
         for photo, _, gain in sorted(gained, key=lambda row: -(row[1] + row[2])):
-            yield replace(photo, relevance=photo.relevance + gain)
+            yield photo._replace(relevance=photo.relevance + gain)

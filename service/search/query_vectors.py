@@ -12,9 +12,10 @@ from indexer.encoders.protocol import PICTURE_BESIDE_TEXT, Encoder, Vectors, uni
 from indexer.errors import LikenessError, NotFoundError, UnavailableError
 from indexer.library import Library
 from service.input_picture import InputPicture
-from service.search.refinement import Refiner, StoredRegions
+from service.search.refinement import Refiner
 from service.search.requests import Term
 from service.search.scoping import visible_item, visible_photo
+from service.search.stored_regions import StoredRegions
 from service.search.understanding.interpretation import Interpretation
 
 

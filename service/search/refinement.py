@@ -6,24 +6,22 @@ A photo's relevance mixes its cosine with that of its best regions, and is on th
 
 import heapq
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
 
-from indexer.analysers.regions import RegionsAnalyser
-from indexer.catalog.parts import PackedParts, packed_parts_of, stacked
+from indexer.catalog.parts import PackedParts, stacked
 from indexer.encoders.protocol import Encoder, Vectors
 from indexer.index import region_codes
 from indexer.index.query_scan import Hit
 from service.search.fusion import Ranked
+from service.search.stored_regions import StoredRegions
 
 SHORTLIST = 200
 """So many photos of a ranking are scored by their regions."""
 
-_MOST_KEPT = 3 * SHORTLIST  # A search may read thousands of photos' regions, at 12 kB each.
 # The shares of the three best regions. One stray region should not make a match alone.
 _REGION_SHARES = np.array([1 / 6, 1 / 6, 2 / 3], np.float32)
 _ARTICLES = frozenset("a an the ein eine der die das un une le la les el los las".split())
@@ -54,22 +52,6 @@ def region_scores(regions: Sequence[PackedParts], query: Vectors) -> tuple[Vecto
     best = np.sort(table, axis=1)[:, -len(_REGION_SHARES) :]
     best = np.where(np.isfinite(best), best, best[:, -1:])  # For a photo with fewer regions.
     return (best * _REGION_SHARES).sum(axis=1), table.argmax(axis=1).tolist()
-
-
-class StoredRegions:
-    """For one search. The best photos' regions are read once, for the sentence and exclusions."""
-
-    def __init__(self, db: Connection, space: str) -> None:
-        self._db, self._space = db, space
-        self._read: dict[str, PackedParts] = {}
-
-    def of(self, photo_ids: Collection[str]) -> dict[str, PackedParts]:
-        """For those of the photos that have any."""
-        new = [photo_id for photo_id in photo_ids if photo_id not in self._read]
-        found = self._read | packed_parts_of(self._db, RegionsAnalyser.name, self._space, new)
-        if len(found) <= _MOST_KEPT:
-            self._read = found
-        return {photo_id: found[photo_id] for photo_id in photo_ids if photo_id in found}
 
 
 class Refiner:

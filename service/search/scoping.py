@@ -23,7 +23,11 @@ _OPEN_TO_TOKENS = ("where", "words", "shape", "media")
 
 
 def selection_for(db: Connection, filters: Filters, scope: Scope = WHOLE_LIBRARY) -> Selection:
-    """`scope` is the token's. The selection's own also has the request's `folder` and `where`."""
+    return Selection(db, filter_for(db, filters, scope))
+
+
+def filter_for(db: Connection, filters: Filters, scope: Scope = WHOLE_LIBRARY) -> Filter:
+    """`scope` is the token's. The filter's own also has the request's `folder` and `where`."""
     for name in (*Filters.model_fields, "order") if scope.restricted else ():
         given = name in filters.model_fields_set and getattr(filters, name) is not None
         if given and name not in _OPEN_TO_TOKENS and name != "radius_km":
@@ -34,7 +38,7 @@ def selection_for(db: Connection, filters: Filters, scope: Scope = WHOLE_LIBRARY
     wanted = filters.as_filter(narrowed(db, scope, filters.folder, filters.where))
     if filters.text:
         wanted = replace(wanted, photo_ids=photos_showing(db, filters.text))
-    return Selection(db, wanted)
+    return wanted
 
 
 def narrowed(db: Connection, scope: Scope, folder: str | None, where: Sequence[str]) -> Scope:

@@ -20,7 +20,7 @@ from service.search.requests import (
     TextSearch,
 )
 from service.search.result_pages import answer
-from service.search.scoping import selection_for
+from service.search.scoping import filter_for
 from service.search.sentence_queries import sentences_of, staged_query, understand
 from service.search.understanding.interpretation import Interpretation
 
@@ -77,10 +77,11 @@ def queries_for(
     texts: list[str] = []
     for (terms, _), meaning in zip(searches, meanings, strict=True):
         texts += sentences_of(meaning) if meaning else filter(None, (term.text for term in terms))
-    if texts:
-        library.encoder().embed_texts(texts)  # The encoder caches them.
+    if not texts:
+        return [_composed(library, terms, scope) for terms, _ in searches]
+    (encoder := library.encoder()).embed_texts(texts)  # The encoder caches them.
     return [
-        staged_query(library.encoder(), meaning) if meaning else _composed(library, terms, scope)
+        staged_query(encoder, meaning) if meaning else _composed(library, terms, scope)
         for (terms, _), meaning in zip(searches, meanings, strict=True)
     ]
 
@@ -93,7 +94,7 @@ def _meaning(
     if listing.plain or len(weighty) != 1 or weighty[0].text is None or weighty[0].weight < 0:
         return None
     with library.catalog.read() as db:
-        wanted = selection_for(db, listing, scope).wanted
+        wanted = filter_for(db, listing, scope)
         return understand(db, weighty[0].text, wanted, listing.literal)
 
 

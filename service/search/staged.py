@@ -15,6 +15,7 @@ from math import inf
 
 from sqlalchemy import Connection
 
+from indexer.catalog.database import state_of
 from indexer.catalog.filters import Filter
 from indexer.catalog.selection import Selection
 from indexer.library import Library
@@ -23,7 +24,7 @@ from service.search.cutoff import MOST_EASED, eased_by_facts, match_threshold
 from service.search.exclusions import Exclusions
 from service.search.fusion import Ranked
 from service.search.query_vectors import Query, refiner_for
-from service.search.refinement import StoredRegions
+from service.search.stored_regions import StoredRegions
 from service.search.text_ranking import TextRanking
 from service.search.understanding.interpretation import Group, Interpretation
 from service.search.video_results import with_handicaps
@@ -49,7 +50,8 @@ class StagedSearch:
         self._selection = self._narrowed(selection, meaning.limits)
         self._query, self._meaning = query, meaning
         self._min_score = min_score
-        self._regions = StoredRegions(db, query.space)
+        version = str(library.directory), state_of(db).revision
+        self._regions = StoredRegions(db, query.space, version)
         self._refiner = refiner_for(self._regions, query)
         expected = self._refiner.shortlist + _READ_AHEAD
         self._scan = library.index(query.space).scan(db, query.vector, expected)
@@ -161,4 +163,7 @@ class StagedSearch:
 
 
 def _marked(ranking: Iterator[Ranked], match: bool | None, fits: bool | None) -> Iterator[Ranked]:
-    return (replace(photo, match=match, fits=fits) for photo in ranking)
+    return (
+        Ranked(each.photo_id, each.score, each.relevance, each.region, match, fits)
+        for each in ranking
+    )

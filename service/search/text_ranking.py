@@ -140,7 +140,7 @@ class TextRanking:
     def _marked(self, photos: Iterable[Ranked], found: _Found) -> Iterator[Ranked]:
         for photo, lines in self._with_lines(iter(photos)):
             if lines and (occurrence := found.get(photo.photo_id)):
-                photo = replace(photo, region=_box_around(lines, occurrence))
+                photo = photo._replace(region=_box_around(lines, occurrence))
             yield photo
 
     def _with_lines(self, photos: Iterator[Ranked]) -> Iterator[_WithLines]:
@@ -186,7 +186,7 @@ def _without_signs(photos: Iterator[_WithLines], phrase: str) -> Iterator[_WithL
     for photo, lines in photos:
         can_be_found = lines and len(sought.characters) >= _SHORTEST_WORD
         if lines and can_be_found and (occurrence := sought.find(ReadText(folded(lines.texts)))):
-            photo = replace(photo, region=(box := _box_around(lines, occurrence)))
+            photo = photo._replace(region=(box := _box_around(lines, occurrence)))
             if box[2] * box[3] >= _SIGN_AREA:
                 continue
         yield photo, lines

@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from math import log
 
 from sqlalchemy import Connection
@@ -25,7 +24,7 @@ def with_handicaps(ranking: Iterable[Ranked], frames: Mapping[str, int]) -> Iter
         while waiting and -waiting[0][0] > photo.relevance:
             yield heapq.heappop(waiting)[2]
         if (count := frames.get(photo.photo_id, 1)) > 1:
-            lowered = replace(photo, relevance=photo.relevance - _HANDICAP * log(count))
+            lowered = photo._replace(relevance=photo.relevance - _HANDICAP * log(count))
             heapq.heappush(waiting, (-lowered.relevance, photo.photo_id, lowered))
         else:
             yield photo

@@ -84,7 +84,7 @@ def _open_range(words: list[str], today: date) -> Reading | None:
 def _side_named(words: list[str], wordings: dict[str, str]) -> tuple[str, int]:
     """Which side of a date the first words ask for, if any, and how many words say so."""
     for side, listed in wordings.items():
-        for wording in map(str.split, listed.split(",")):
+        for wording in map(str.split, listed.split(",") if words[0] in listed else ()):
             if words[: len(wording)] == wording:
                 return side, len(wording)
     return "", 0

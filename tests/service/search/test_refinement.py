@@ -5,9 +5,10 @@ from sqlalchemy import delete
 
 from indexer.catalog import schema
 from indexer.index.query_scan import Hit
-from service.search.refinement import SHORTLIST, Refiner, StoredRegions, region_weight
+from service.search.refinement import SHORTLIST, Refiner, region_weight
 from service.search.requests import TextSearch
 from service.search.searches import search_by_text
+from service.search.stored_regions import StoredRegions
 from tests.support.running import index
 from tests.support.samples import photo, save
 
