@@ -6,6 +6,7 @@ import numpy as np
 
 from indexer.encoders.openvino.layers import constant, float_linear
 from indexer.encoders.openvino.runtime import export_directory, graph_file, manifest_of
+from indexer.encoders.openvino.tower import settings_for
 from indexer.encoders.sources import DEFAULT
 from indexer.system.resources import usable_cores
 from service.settings import Settings
@@ -59,11 +60,7 @@ def main() -> None:
     directory = export_directory(Settings().cache, DEFAULT)
     chosen = (manifest_of(directory) or {})["formats"]["indexing"]
     blob = graph_file(directory, "picture", chosen).read_bytes()
-    steps = seconds_by_step(
-        core.import_model(
-            blob, "CPU", _ONE_CORE | {"INFERENCE_PRECISION_HINT": hints.get(chosen, "f32")}
-        )
-    )
+    steps = seconds_by_step(core.import_model(blob, "CPU", settings_for(chosen, 1) | _ONE_CORE))
     print(f"a picture in {chosen}: {1000 * steps.total():.0f} ms of one core")
     for name, took in steps.most_common(6):
         print(f"{took / steps.total():5.0%} {name}")

@@ -49,7 +49,7 @@ def picture_graphs(checkpoint: Checkpoint) -> Graphs:
 
 def text_graphs(checkpoint: Checkpoint) -> Graphs:
     weights = _tower_weights(checkpoint, "text_model.", "text_projection.weight")
-    return Graphs(checkpoint.text, weights, kept_wide=("head",))
+    return Graphs(checkpoint.text, weights)
 
 
 def _write_files(checkpoint: Checkpoint, directory: Path) -> dict[str, Any]:

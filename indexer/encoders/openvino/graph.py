@@ -13,33 +13,27 @@ import openvino as ov
 import openvino.opset13 as op
 
 from indexer.encoders.checkpoint import TowerConfig
+from indexer.encoders.openvino.activations import activation
 from indexer.encoders.openvino.layers import (
     Array,
     Channels,
     Node,
+    Smoothing,
     bfloat16_linear,
     constant,
     float_linear,
     grouped_int8_linear,
     int8_linear,
     int8_linear_after_gelu,
+    int8_linear_of_smooth,
+    mixed_bfloat16_linear,
 )
-from indexer.encoders.weights import UnsupportedModelError
 from indexer.media.preprocessing import Fit
 
 PROJECTION = "projection"
 """Among a tower's weights, CLIP's final matrix, which transformers keeps outside the tower."""
 
 _Int8Linear = Callable[[Node, Array, Array, Channels], Node]
-
-_ACTIVATIONS: dict[str, Callable[[Node], Node]] = {
-    # The tanh form, rewritten with a sigmoid: equal, and four times as fast on AVX2.
-    "gelu_pytorch_tanh": lambda x: (
-        x * op.sigmoid(x * (x * x * constant(0.07135481627) + constant(1.595769122)))
-    ),
-    "quick_gelu": lambda x: x * op.sigmoid(x * constant(1.702)),
-    "gelu": lambda x: op.gelu(x, "erf"),
-}
 
 # Rounding in the first block sets some photos on another course: with these two layers in int8,
 # 4 of 1,000 Flickr8k photos fall below a cosine of 0.99.
@@ -105,11 +99,20 @@ class Graphs:
         positions = op.slice(positions, [0], op.gather(op.shape_of(tokens), [1], 0), [1], [0])
         x = self._blocks(tokens + positions, only=-1, causal=self._is_clip)
         x = self._norm(x, "final_layer_norm")
-        return ov.Model([self._project(x) if self._is_clip else self._linear(x, "head")], [tokens])
+        x = self._project(x) if self._is_clip else float_linear(x, *self._parameters("head"))
+        return ov.Model([x], [tokens])
 
     @property
     def _is_clip(self) -> bool:
         return PROJECTION in self.weights
+
+    @property
+    def _is_mixed(self) -> bool:
+        """Whether attention and the layers kept wide are in bfloat16, among int8 and float32."""
+        return self.number_format == "mixed int8"
+
+    def _is_int8(self, layer: str) -> bool:
+        return self.number_format in ("int8", "mixed int8") and not layer.startswith(self.kept_wide)
 
     def _project(self, x: Node) -> Node:
         return op.matmul(x, constant(self.weights[PROJECTION]), False, True)
@@ -132,13 +135,10 @@ class Graphs:
             return op.gather(self._blocks(x, causal=causal), [only], 1)
         for number in range(depth):
             block = f"encoder.layers.{number}"
-            projections = [f"{block}.self_attn.{part}_proj" for part in "qkv"]
-            joined = self._linear(self._norm(x, f"{block}.layer_norm1"), *projections)
-            query, key, value = op.split(joined, -1, 3).outputs()
-            if only is not None and number == depth - 1:
-                x, query, causal = op.gather(x, [only], 1), op.gather(query, [only], 1), False
-            attended = self._attend(query, key, value, causal=causal)
-            x = x + self._linear(attended, f"{block}.self_attn.out_proj")
+            kept = only if number == depth - 1 else None
+            normed = self._norm(x, f"{block}.layer_norm1")
+            attended = self._attention(normed, f"{block}.self_attn", kept, causal)
+            x = (x if kept is None else op.gather(x, [kept], 1)) + attended
             x = x + self._mlp(self._norm(x, f"{block}.layer_norm2"), f"{block}.mlp")
         return x
 
@@ -157,20 +157,54 @@ class Graphs:
         x = self._linear(x + constant(biases[2].ravel()), "head.attention.out_proj")
         return x + self._mlp(self._norm(x, "head.layernorm"), "head.mlp")
 
+    def _attention(self, x: Node, name: str, only: int | None, causal: bool) -> Node:
+        head_width = self.config.hidden_size // self.config.num_attention_heads
+        for_query, for_key, for_value, for_output = (
+            self._parameters(f"{name}.{part}_proj") for part in ("q", "k", "v", "out")
+        )
+        for_query = for_query[0] * head_width**-0.5, for_query[1] * head_width**-0.5
+        output, smoothing = f"{name}.out_proj", None
+        if self._is_int8(output):
+            # A head only averages its values, so they can be smoothed in place of its output.
+            smoothing = Smoothing.of(for_output[0], self.channels[output], head_width)
+            for_value = smoothing.applied_by(*for_value)
+        weight, bias = map(np.concatenate, zip(for_query, for_key, for_value, strict=True))
+        joined = self._product(x, f"{name}.q_proj", weight, bias)
+        if self._is_mixed:
+            joined = op.convert(joined, ov.Type.bf16)
+        query, key, value = op.split(joined, -1, 3).outputs()
+        if only is not None:
+            query, causal = op.gather(query, [only], 1), False
+        x = self._attend(query, key, value, causal=causal)
+        if self._is_mixed:
+            x = op.convert(x, np.float32)
+        if smoothing:
+            return int8_linear_of_smooth(x, *smoothing.undone_by(*for_output))
+        return self._product(x, output, *for_output)
+
     def _attend(self, *query_key_value: Node, causal: bool) -> Node:
+        """The queries are scaled already."""
         heads_first = [0, 2, 1, 3]
         heads, width = self.config.num_attention_heads, self.config.hidden_size
         split = [0, 0, heads, width // heads]
         query, key, value = (
             op.transpose(op.reshape(x, split, True), heads_first) for x in query_key_value
         )
-        x = op.scaled_dot_product_attention(query, key, value, causal=causal)
+        # OpenVINO's own attention step would first transpose the keys, for a sixth more time.
+        scores = op.matmul(query, key, False, True)
+        if causal:
+            scores = scores + self._causal_mask(op.gather(op.shape_of(key), [2, 2], 0))
+        x = op.matmul(op.softmax(scores, -1), value, False, False)
         return op.reshape(op.transpose(x, heads_first), [0, 0, width], True)
 
+    def _causal_mask(self, shape: Node) -> Node:
+        longest = self.config.max_position_embeddings
+        mask = constant(np.triu(np.full((longest, longest), -1e9), 1))
+        return op.slice(mask, [0, 0], shape, [1, 1], [0, 1])
+
     def _mlp(self, x: Node, name: str) -> Node:
-        if self.config.hidden_act not in _ACTIVATIONS:
-            raise UnsupportedModelError(f"its activation is {self.config.hidden_act}")
-        x = _ACTIVATIONS[self.config.hidden_act](self._linear(x, f"{name}.fc1"))
+        x = self._linear(x, f"{name}.fc1")
+        x = activation(self.config.hidden_act, x, approximate=self._is_int8(f"{name}.fc1"))
         return self._linear(x, f"{name}.fc2", int8=int8_linear_after_gelu)
 
     def _norm(self, x: Node, name: str) -> Node:
@@ -178,10 +212,8 @@ class Graphs:
         x = op.mvn(x, [-1], True, self.config.layer_norm_eps, "inside_sqrt")
         return x * constant(gain) + constant(bias)
 
-    def _linear(self, x: Node, *names: str, int8: _Int8Linear = int8_linear) -> Node:
-        """One layer, or several that share an input."""
-        weight, bias = map(np.concatenate, zip(*map(self._parameters, names), strict=True))
-        return self._product(x, names[0], weight, bias, int8)
+    def _linear(self, x: Node, name: str, int8: _Int8Linear = int8_linear) -> Node:
+        return self._product(x, name, *self._parameters(name), int8)
 
     def _product(
         self, x: Node, name: str, weight: Array, bias: Array, int8: _Int8Linear = int8_linear
@@ -189,13 +221,15 @@ class Graphs:
         wide = name.startswith(self.kept_wide)
         if self.taps is not None and not wide:
             self.taps[name] = op.reshape(x, [-1, weight.shape[1]], False).output(0)
+        if self._is_int8(name):
+            return int8(x, weight, bias, self.channels[name])
+        if self._is_mixed:
+            return mixed_bfloat16_linear(x, weight, bias)
         if self.number_format == "bfloat16":
             return bfloat16_linear(x, weight, bias)
-        if self.number_format == "float32" or wide:
-            return float_linear(x, weight, bias)
-        if self.number_format == "grouped int8":
+        if self.number_format == "grouped int8" and not wide:
             return grouped_int8_linear(x, weight, bias)
-        return int8(x, weight, bias, self.channels[name])
+        return float_linear(x, weight, bias)
 
     def _parameters(self, name: str) -> tuple[Array, Array]:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]

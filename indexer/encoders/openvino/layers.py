@@ -56,11 +56,13 @@ def float_linear(x: Node, weight: Array, bias: Array) -> Node:
 
 def bfloat16_linear(x: Node, weight: Array, bias: Array) -> Node:
     """Rounded here, as OpenVINO would round it, so that the graph takes half the memory."""
-    bits = np.ascontiguousarray(weight, np.float32).view(np.uint32)
-    halves = ov.Tensor(ov.Type.bf16, weight.shape)
-    halves.data.view(np.uint16)[:] = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
-    widened = op.convert(op.constant(halves), np.float32)
-    return op.matmul(x, widened, False, True) + constant(bias)
+    return op.matmul(x, op.convert(_bfloat16(weight), np.float32), False, True) + constant(bias)
+
+
+def mixed_bfloat16_linear(x: Node, weight: Array, bias: Array) -> Node:
+    """Amid float32. Not for a graph's last step: OpenVINO would leave its output in bfloat16."""
+    product = op.matmul(op.convert(x, ov.Type.bf16), _bfloat16(weight), False, True)
+    return op.convert(product, np.float32) + constant(bias)
 
 
 def grouped_int8_linear(x: Node, weight: Array, bias: Array) -> Node:
@@ -75,19 +77,48 @@ def grouped_int8_linear(x: Node, weight: Array, bias: Array) -> Node:
     return op.matmul(x, (integers - zeros) * constant(scale), False, True) + constant(bias)
 
 
+@dataclass(frozen=True)
+class Smoothing:
+    """Evens out a layer's input channels: centres, balances and rotates them."""
+
+    mean: Array
+    balance: Array
+    rotation: Array
+
+    @classmethod
+    def of(cls, weight: Array, channels: Channels, group: int) -> "Smoothing":
+        """Channels are mixed only within each `group` of so many."""
+        # Splits each channel's size evenly between input and weight, as SmoothQuant does.
+        balance = np.sqrt((channels.deviation + 1e-6) / _reach(weight))
+        balance = np.clip(balance / np.median(balance), 0.05, 50)
+        return cls(channels.mean, balance, _hadamard(math.gcd(_ROTATION_BLOCK, group)))
+
+    def apply(self, x: Node) -> Node:
+        x = x * constant(1 / self.balance) - constant(self.mean / self.balance)
+        blocks = op.reshape(x, [-1, len(self.rotation)], False)
+        x = op.matmul(blocks, constant(self.rotation), False, False)
+        return op.reshape(x, [1, -1, len(self.mean)], False)
+
+    def applied_by(self, weight: Array, bias: Array) -> tuple[Array, Array]:
+        """The layer before, changed so that its outputs are smooth already, at no cost."""
+        centred = (bias - self.mean) / self.balance
+        return self._rotated(weight.T / self.balance).T, self._rotated(centred)
+
+    def undone_by(self, weight: Array, bias: Array) -> tuple[Array, Array]:
+        """The layer itself, changed so that smooth inputs give its old outputs."""
+        return self._rotated(weight * self.balance), bias + weight @ self.mean
+
+    def _rotated(self, rows: Array) -> Array:
+        return (rows.reshape(-1, len(self.rotation)) @ self.rotation).reshape(rows.shape)
+
+
 def int8_linear(x: Node, weight: Array, bias: Array, channels: Channels) -> Node:
-    """For inputs of either sign: centre, balance and rotate the channels, then round."""
-    # Splits each channel's size evenly between input and weight, as SmoothQuant does.
-    balance = np.sqrt((channels.deviation + 1e-6) / _reach(weight))
-    balance = np.clip(balance / np.median(balance), 0.05, 50)
-    x = x * constant(1 / balance) - constant(channels.mean / balance)
-    bias = bias + weight @ channels.mean
+    """For inputs of either sign."""
+    smoothing = Smoothing.of(weight, channels, weight.shape[1])
+    return int8_linear_of_smooth(smoothing.apply(x), *smoothing.undone_by(weight, bias))
 
-    rotation = _hadamard(math.gcd(_ROTATION_BLOCK, weight.shape[1]))
-    x = op.matmul(op.reshape(x, [-1, len(rotation)], False), constant(rotation), False, False)
-    x = op.reshape(x, [1, -1, weight.shape[1]], False)
-    weight = ((weight * balance).reshape(-1, len(rotation)) @ rotation).reshape(weight.shape)
 
+def int8_linear_of_smooth(x: Node, weight: Array, bias: Array) -> Node:
     step = (op.reduce_max(op.abs(x), [-1], True) + constant(1e-6)) * constant(1 / 127)
     return _integer_product(x, step, constant(128), *round_weights(weight)) + constant(bias)
 
@@ -134,6 +165,13 @@ def _integer_product(
     y = op.convolution(x, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
     y = op.reshape(op.transpose(y, [0, 2, 3, 1]), [1, -1, outputs], False)
     return (y - zero * constant(scale * integers.sum(axis=1))) * step
+
+
+def _bfloat16(values: Array) -> Node:
+    bits = np.ascontiguousarray(values, np.float32).view(np.uint32)
+    halves = ov.Tensor(ov.Type.bf16, values.shape)
+    halves.data.view(np.uint16)[:] = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+    return op.constant(halves)
 
 
 def _reach(weight: Array) -> Array:

@@ -20,6 +20,7 @@ from indexer.system.resources import usable_cores
 
 # OpenVINO deadlocks if two threads make its first exchange with numpy at the same moment.
 _NUMPY_BRIDGE = threading.Lock()
+_PRECISIONS = {"bfloat16": "bf16", "mixed int8": "dynamic"}  # The last: as the graph has it.
 
 
 class _Requests(queue.SimpleQueue[Any]):
@@ -34,12 +35,13 @@ def number_formats() -> list[str]:
     core = ov.Core()
     if core.get_property("CPU", "DEVICE_ARCHITECTURE") != "intel64":
         return []
-    has_bfloat16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return ["int8", "grouped int8", *["bfloat16"] * has_bfloat16]
+    if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+        return ["mixed int8", "grouped int8", "bfloat16"]
+    return ["int8", "grouped int8"]
 
 
 def compiled(graph: ov.Model, number_format: str) -> ov.CompiledModel:
-    return ov.Core().compile_model(graph, "CPU", _settings(number_format, None))
+    return ov.Core().compile_model(graph, "CPU", settings_for(number_format, None))
 
 
 def write_compiled(graph: ov.Model, number_format: str, file: Path) -> None:
@@ -132,7 +134,7 @@ class Tower:
         return self._streams[streams]
 
     def _load(self, blob: ov.Tensor, streams: int | None) -> _Requests:
-        settings = _settings(self._format, streams)
+        settings = settings_for(self._format, streams)
         try:
             model = ov.Core().import_model(blob, "CPU", settings)
         except TypeError:  # OpenVINO 2025.2, the last for Arm with glibc 2.31, takes only bytes.
@@ -167,11 +169,11 @@ def _infer(idle: _Requests, values: NDArray[Any]) -> list[Vectors]:
         idle.put(request)
 
 
-def _settings(number_format: str, workers: int | None) -> dict[str, Any]:
+def settings_for(number_format: str, workers: int | None) -> dict[str, Any]:
     return {
         "PERFORMANCE_HINT": "THROUGHPUT" if (workers or 1) > 1 else "LATENCY",
         "NUM_STREAMS": workers or 1,
-        "INFERENCE_PRECISION_HINT": "bf16" if number_format == "bfloat16" else "f32",
+        "INFERENCE_PRECISION_HINT": _PRECISIONS.get(number_format, "f32"),
         "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
         "ENABLE_CPU_PINNING": False,  # Decoders and searches share these cores.
         "INFERENCE_NUM_THREADS": workers or usable_cores(),

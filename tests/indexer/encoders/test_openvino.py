@@ -4,6 +4,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import psutil
@@ -13,9 +14,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from indexer.encoders.loading import load_encoder
+from indexer.encoders.openvino.activations import activation
 from indexer.encoders.openvino.export import export
-from indexer.encoders.openvino.layers import Channels, round_weights
+from indexer.encoders.openvino.layers import Channels, Smoothing, round_weights
 from indexer.encoders.openvino.runtime import OpenVinoEncoder
+from indexer.encoders.openvino.tower import compiled
 from indexer.encoders.openvino.tuning import best_first
 from indexer.encoders.sources import DEFAULT, resolve
 from indexer.encoders.torch.isolated import REFERENCE, IsolatedEncoder
@@ -23,6 +26,9 @@ from indexer.media.preparation import prepare
 from indexer.system.resources import return_free_memory, usable_cores
 from service.settings import Settings
 from tests.support.samples import DATA, photo
+
+import openvino as ov  # isort: skip  After ours, which keeps it from reporting home.
+import openvino.opset13 as op  # isort: skip
 
 TEXTS = [
     "A Dog On A BEACH",
@@ -189,3 +195,31 @@ def test_releasing_a_model_does_not_disturb_a_run_that_is_under_way(tiny, album)
             encoder.release_idle(0)
             time.sleep(0.001)
     assert (running.result() == encoder.embed_pictures(pixels[:1])).all()
+
+
+def run_graph(build, values):
+    x = op.parameter(list(values.shape), np.float32)
+    return compiled(ov.Model([build(x)], [x]), "float32")([values])[0]
+
+
+def test_the_quick_gelu_is_close_to_the_exact_one_however_large_its_input():
+    values = np.append(np.linspace(-8, 8, 4001), [-300, 300]).astype(np.float32)
+    exact, quick = (
+        run_graph(partial(activation, "gelu_pytorch_tanh", approximate=approximate), values)
+        for approximate in (False, True)
+    )
+    assert 0 < np.abs(exact - quick).max() < 0.0005
+
+
+def test_smoothing_in_the_layer_before_changes_no_output():
+    source = np.random.default_rng(0)
+    x, first, second = source.normal(size=(3, 32, 32)).astype(np.float32)
+    first_bias, second_bias = source.normal(size=(2, 32)).astype(np.float32)
+    between = x @ first.T + first_bias
+    smoothing = Smoothing.of(second, Channels.of(between), group=16)
+
+    weight, bias = smoothing.applied_by(first, first_bias)
+    smooth = x @ weight.T + bias
+    assert np.allclose(smooth, run_graph(smoothing.apply, between[np.newaxis])[0], atol=1e-3)
+    weight, bias = smoothing.undone_by(second, second_bias)
+    assert np.allclose(smooth @ weight.T + bias, between @ second.T + second_bias, atol=1e-3)
