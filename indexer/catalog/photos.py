@@ -104,9 +104,12 @@ def all_photo_ids(db: Connection) -> list[str]:
     return list(db.scalars(select(photos.c.id).order_by(photos.c.id)))
 
 
+_WITH_LOOK = select(photos.c.id).where(photos.c.look_id == bindparam("look_id"))
+
+
 def look_alikes(db: Connection, look_id: str) -> list[str]:
     """Photos that differ from one with this look in their tags alone."""
-    return list(db.scalars(select(photos.c.id).where(photos.c.look_id == look_id)))
+    return list(db.scalars(_WITH_LOOK, {"look_id": look_id}))
 
 
 def with_facts(db: Connection, ids: Sequence[str]) -> set[str]:

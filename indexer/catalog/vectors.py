@@ -67,9 +67,13 @@ def refresh_live(db: Connection, photo_ids: Sequence[str]) -> None:
         db.execute(stale.values(live=should_be, **_changed()))
 
 
+_OF_PHOTO = select(vectors.c.vector).where(
+    vectors.c.photo_id == bindparam("photo_id"), vectors.c.space == bindparam("space")
+)
+
+
 def vector_of(db: Connection, space: str | None, photo_id: str) -> NDArray[np.float32] | None:
-    wanted = (vectors.c.photo_id == photo_id) & (vectors.c.space == space)
-    stored = db.scalar(select(vectors.c.vector).where(wanted))
+    stored = db.scalar(_OF_PHOTO, {"photo_id": photo_id, "space": space})
     return None if stored is None else np.frombuffer(stored, _STORED).astype(np.float32)
 
 

@@ -79,6 +79,7 @@ class LocalBackend:
         return prepare_in(self._decoders, path, self._encoder.fit)
 
     def read(self, path: str, reuse: Reuse, prepared: Prepared | None = None) -> Reading:
+        self._encoder.load_ahead(texts=False, pictures=True)  # While the first file is decoded.
         prepared = prepared or self.prepare(path)
         if prepared.frames:
             return self._read_frames(prepared)

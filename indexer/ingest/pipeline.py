@@ -216,7 +216,7 @@ class Pipeline:
         """Runs the model only if neither the photo nor one that looks the same has a vector."""
         with self._library.catalog.read() as db:
             vector = vector_of(db, self._backend.space, photo_id)
-            has_facts = self._destination is None or with_facts(db, [photo_id])
+            has_facts = vector is not None and (not self._destination or with_facts(db, [photo_id]))
         if vector is None:
             return self._backend.read(file.path, self._vector_of_look_alike)
         if has_facts and not file.needs_thumbnail:
