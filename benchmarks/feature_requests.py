@@ -78,7 +78,7 @@ def _searching(api: _Api, size: Size) -> Iterator[Case]:
     yield Case("The same, `plain`", lambda: api.found(q=text(), plain=True), 100, 9)
     yield Case("The same, 1,000 results", lambda: api.found(q=text(), k=1000), 300)
     yield Case("The same, from result 5,000", lambda: api.get("search", q=text(), offset=5000), 300)
-    yield Case("Filtered", lambda: api.found(q=text(), shape="landscape", format="jpeg"), 100, 9)
+    yield Case("Filtered", lambda: api.found(q=text(), shape="portrait", format="jpeg"), 100, 9)
     yield Case("`only_matches`", lambda: api.get("search", q=text(), only_matches=True), 100, 9)
     yield Case("`min_score`", lambda: api.get("search", q=text(), min_score=0.1), 100, 9)
     yield Case("A sentence with a year", lambda: api.found(q=f"{text()} in {year}"), 100, 9)
@@ -96,7 +96,7 @@ def _searching(api: _Api, size: Size) -> Iterator[Case]:
     yield Case("By picture, the first time", lambda: api.send("search/image"), 1000, 1)
     yield Case("By picture", lambda: api.send("search/image"), 300)
     yield Case("Similar", lambda: api.get(f"photos/{next(ids)}/similar"), 100, 9)
-    yield Case("By words", lambda: api.found(words="scenes jpg"), 100, 9)
+    yield Case("By words", lambda: api.found(words="scenes png"), 100, 9)
 
 
 def _browsing(api: _Api, size: Size) -> Iterator[Case]:
