@@ -62,7 +62,8 @@ class Size:
         library = WORK / f"features-{self.generated}"
         if self.generated and not library.exists():
             answer(library, "import", generated_export(self.generated))
-        answer(library, "index", SCENES, VIDEOS, _receipts())
+        answer(library, "index", SCENES, VIDEOS, _receipts(), "--text")
+        answer(library, "duplicates")
         return library
 
     def shop(self) -> Path:

@@ -63,7 +63,7 @@ class Catalog:
     def read(self) -> Iterator[Connection]:
         """One snapshot. Never waits for a writer."""
         with self._explained(), self._reader.connect() as db:
-            yield db
+            yield db.execution_options(snapshot_state=[])
 
     @contextmanager
     def write(self, bulk: bool = False, bookkeeping: bool = False) -> Iterator[Connection]:
@@ -103,7 +103,11 @@ _STATE = select(*(library.c[field.name] for field in fields(State)))
 
 
 def state_of(db: Connection) -> State:
-    return State(*db.execute(_STATE).one())
+    """A search asks for it five times, so a snapshot remembers its own."""
+    remembered: list[State] = db.get_execution_options().get("snapshot_state", [])
+    if not remembered:
+        remembered.append(State(*db.execute(_STATE).one()))
+    return remembered[0]
 
 
 def set_state(db: Connection, **values: object) -> None:

@@ -7,6 +7,7 @@ so nothing outside the caller's scope can move a photo. benchmarks/text_search.p
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain, islice, takewhile, zip_longest
 
 import numpy as np
@@ -41,6 +42,7 @@ class TextRanking:
 
     def __init__(self, db: Connection, retrieve: Retrieve) -> None:
         self._db, self._retrieve = db, retrieve
+        self._words = cache(_Words)
         self._found: dict[tuple[str, ...], _Found] = {}
 
     def showing(self, selection: Selection, text: str) -> Iterator[Ranked]:
@@ -54,11 +56,11 @@ class TextRanking:
         """`matching` match by their pictures, from the relevance `least` if that is known."""
         if selection.scope.restricted:
             return matching
-        return fusion.distinct(self._fused(matching, selection, _Words(sentence), least))
+        return fusion.distinct(self._fused(matching, selection, self._words(sentence), least))
 
     def nearly(self, selection: Selection, sentence: str) -> Iterator[Ranked]:
         """The photos whose number is one digit off. They are no matches, but may be misread."""
-        if not selection.scope.restricted and len(codes := _Words(sentence).codes) == 1:
+        if not selection.scope.restricted and len(codes := self._words(sentence).codes) == 1:
             sought = SoughtText(codes[0], other_digit=True)
             yield from self._in_order(selection, photos_with_all(self._db, [sought]))
 

@@ -29,6 +29,9 @@ class _Requests(queue.SimpleQueue[Any]):
     blob: ov.Tensor
     """The model reads its weights in place, so they must live as long as it does."""
 
+    has_all_cores: bool
+    has_run = False
+
 
 def number_formats() -> list[str]:
     """The formats narrower than float32 that this CPU has fast matrix products for."""
@@ -140,7 +143,7 @@ class Tower:
         except TypeError:  # OpenVINO 2025.2, the last for Arm with glibc 2.31, takes only bytes.
             model = ov.Core().import_model(blob.data.tobytes(), "CPU", settings)
         idle = _Requests()
-        idle.blob = blob
+        idle.blob, idle.has_all_cores = blob, streams is None
         for _ in range(streams or 1):
             idle.put(model.create_infer_request())
         return idle
@@ -160,11 +163,15 @@ def _blob_of(file: Path, mapped: bool) -> ov.Tensor:
 def _infer(idle: _Requests, values: NDArray[Any]) -> list[Vectors]:
     request = idle.get()
     try:
+        if idle.has_all_cores and idle.has_run:  # In this thread: waking another takes 0.7 ms.
+            return [output[0] for output in request.infer([values[np.newaxis]]).values()]
         with _NUMPY_BRIDGE:
             request.start_async([values[np.newaxis]])
         request.wait()
         with _NUMPY_BRIDGE:
-            return [tensor.data[0].copy() for tensor in request.output_tensors]
+            outputs = [output[0] for output in request.results.values()]
+        idle.has_run = True
+        return outputs
     finally:
         idle.put(request)
 

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from fastapi import Query, Request
+from fastapi.concurrency import run_in_threadpool
 
 from service.api.dependencies import CallersScope, ReadyLibrary, TheLibrary, UploadedPicture
 from service.api.request_limits import LARGEST_JSON_WITH_PICTURES, LARGEST_UPLOAD
@@ -16,11 +17,12 @@ router = api_router("Search")
 
 
 @router.get("/search")
-def search_by_text(
+async def search_by_text(
     library: ReadyLibrary, question: Annotated[TextSearch, Query()], scope: CallersScope
 ) -> Results:
     """The photos that best match a sentence. With none, the newest."""
-    return searches.search_by_text(library, question, scope)
+    # As a plain function, the route would go to a thread a second time, to check its answer.
+    return await run_in_threadpool(searches.search_by_text, library, question, scope)
 
 
 @router.post("/search", max_body_size=LARGEST_JSON_WITH_PICTURES)

@@ -130,9 +130,11 @@ class TypedText:
 
     def content(self) -> list[int]:
         """The unclaimed tokens that say something."""
-        read = range(min(len(self), _MOST_READ))
-        unclaimed = (position for position in read if position not in self.claimed)
-        return [position for position in unclaimed if self.tokens[position].is_content]
+        return [position for position in self._content if position not in self.claimed]
+
+    @cached_property
+    def _content(self) -> list[int]:
+        return [n for n, token in enumerate(self.tokens[:_MOST_READ]) if token.is_content]
 
     def without(self, dropped: Iterable[int]) -> str:
         """The text without these tokens, and without the small words that they leave dangling."""
