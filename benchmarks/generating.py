@@ -44,6 +44,14 @@ def photo_id(row: int) -> str:
     return hashlib.sha256(str(row).encode()).hexdigest()
 
 
+def read_into_page_cache(library: Path) -> None:
+    """Its catalog and its index, as in a library that is in use."""
+    for file in [*library.glob("catalog.sqlite"), *library.glob("cache/index/*/*")]:
+        with file.open("rb") as stream:
+            while stream.read(2**22):
+                pass
+
+
 def _write_vectors(export: Path, outings: np.ndarray, source: np.random.Generator) -> None:
     sets = ("captioned/photos", "classes")
     real = np.concatenate([embedded_photos(DATA / name)[0] for name in sets])

@@ -8,20 +8,23 @@ import sys
 import tempfile
 import time
 from base64 import b64encode
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
+from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import Any
 
 import httpx
 import numpy as np
 
-from benchmarks import baseline
-from benchmarks.generating import SHARES, generated_export, photo_id
+from benchmarks import baseline, candidates
+from benchmarks.generating import SHARES, generated_export, photo_id, read_into_page_cache
 from benchmarks.places import DATA, LIKENESS, WORK
 from benchmarks.plotting import plot_growth
 from benchmarks.sets import captions
 from benchmarks.timing import median_ms, milliseconds, resident_mib, seconds
-from indexer.catalog.database import state_of
 from indexer.encoders.protocol import unit
 from indexer.library import Library
 from indexer.storage.photo_cache import JPEG_ENDING, PhotoCache
@@ -29,6 +32,17 @@ from service.settings import Settings
 from tests.support.running import serving, wait_until_idle
 
 YEARS = {"half": 2000, "hundredth": 2010, "rare": 2012}
+PARTS = ("candidates", "search", "filters", "recall", "rest")
+GOALS = {
+    "duplicate candidates": (0, 3),
+    "recall, candidates": (0.98, 1),
+    "times the baseline's speed": (5, inf),
+    "disjoint": (0, 200),
+    "listing an old": (0, 200),
+    "recall, text": (0.99, 1),
+    "recall, picture": (0.99, 1),
+}
+"""At a million: the least and the most, for each figure that has these words in its name."""
 
 
 def filters_for(group: str) -> dict[str, dict[str, str]]:
@@ -51,41 +65,68 @@ def first_answer_ms(library: Path) -> float:
         return 1000 * (time.perf_counter() - start)
 
 
-def times(
-    client: httpx.Client, library: Library, vectors: Any, texts: Iterator[str]
+def searches(client: httpx.Client, vectors: Any, texts: Iterator[str]) -> dict[str, float]:
+    theirs, times = baseline.TextSearch(vectors), defaultdict(list)
+    for _ in range(4):
+        queries = list(islice(texts, 10))
+        times["text search"] += milliseconds(lambda q: search(client, q=q, plain=True), queries)
+        # The server now has their vectors, so this is all but the text model.
+        times["without the model"] += milliseconds(
+            lambda q: search(client, q=q, plain=True), queries
+        )
+        times["in stages"] += milliseconds(lambda q: search(client, q=q), islice(texts, 10))
+        times["baseline"] += milliseconds(theirs, queries)
+    found = {name: statistics.median(each) for name, each in times.items()}
+    return found | {"times the baseline's speed": found["baseline"] / found["text search"]}
+
+
+def filtered(
+    client: httpx.Client, library: Library, groups: Any, texts: Iterator[str]
 ) -> dict[str, float]:
-    def some(count: int) -> list[str]:
-        return [next(texts) for _ in range(count)]
+    def first_use_ms(passing: int, by_text: bool = True, **asked: Any) -> float:
+        """Each after a write, so that what passed last time is not remembered."""
+        times = []
+        for _ in range(5):
+            with library.catalog.write():
+                pass
+            words = {"q": next(texts)} if by_text else {}
+            start = time.perf_counter()
+            results = search(client, k=20, **words, **asked)
+            times.append(1000 * (time.perf_counter() - start))
+            if len(results) != min(20, passing):
+                raise AssertionError(f"{asked} gave {len(results)} photos, but {passing} pass.")
+        return statistics.median(times)
 
-    def new_filter_ms(asked: dict[str, str]) -> float:
-        """After a write, so that what passed last time is not remembered."""
-        with library.catalog.write():
-            pass
-        start = time.perf_counter()
-        search(client, q=next(texts), **asked)
-        return 1000 * (time.perf_counter() - start)
-
-    plain, ours, theirs = baseline.TextSearch(vectors), [], []
-    for _ in range(5):
-        ours += milliseconds(lambda q: search(client, q=q), queries := some(10))
-        theirs += milliseconds(plain, queries)
-    found = {"text search": statistics.median(ours), "baseline": statistics.median(theirs)}
+    sizes, found = {group: int(np.sum(groups == group)) for group in SHARES}, {}
     for group in SHARES:
         for kind, asked in filters_for(group).items():
-            found[f"{kind}, {group}"] = statistics.median(new_filter_ms(asked) for _ in range(9))
-    for name, url in {
+            found[f"{kind}, {group}"] = first_use_ms(sizes[group], plain=True, **asked)
+    half, later = filters_for("half"), {"taken_from": f"{YEARS['rare']}-01-01"}
+    pairs = {
+        "folder and camera": half["folder"] | {"camera": "Maker other"},
+        "folder and date": half["folder"] | later,
+        "camera and date": half["camera"] | later,
+        "word and date": {"words": "half"} | later,
+    }
+    for name, asked in pairs.items():
+        found[f"{name}, disjoint"] = first_use_ms(0, plain=True, **asked)
+        found[f"{name}, in stages"] = first_use_ms(0, **asked)
+    for kind in ("folder", "camera"):
+        found[f"listing an old {kind}"] = first_use_ms(sizes["half"], by_text=False, **half[kind])
+    return found
+
+
+def other_requests(client: httpx.Client) -> dict[str, float]:
+    urls = {
         "status": "status",
         "listing": "search?k=100",
         "facets": "facets",
         "duplicate report": "duplicates",
-    }.items():
-        found[name] = median_ms(lambda _, url=url: client.get(f"/v1/{url}").raise_for_status())
-    with library.catalog.read() as db:
-        space, photos = str(state_of(db).space), vectors[:: len(vectors) // 20]
-        found["duplicate candidates"] = median_ms(
-            lambda vector: library.nearest(db, space, vector, 200), photos
-        )
-    return found
+    }
+    return {
+        name: median_ms(lambda _, url=url: client.get(f"/v1/{url}").raise_for_status())
+        for name, url in urls.items()
+    }
 
 
 def recalls(
@@ -103,7 +144,7 @@ def recalls(
             rows = np.flatnonzero(groups == group) if group else np.arange(len(groups))
             shares = []
             for given, scores in zip(inputs, exact, strict=True):
-                asked = {"terms": [{term: given}], "k": 100} | (
+                asked = {"terms": [{term: given}], "k": 100, "plain": True} | (
                     filters_for(group)["folder"] if group else {}
                 )
                 got = {
@@ -143,41 +184,70 @@ def thumbnail_ms(count: int) -> float:
         return median_ms(cache.get, ids[:200])
 
 
-def measure(count: int) -> dict[str, float]:
+def measure(count: int, parts: Collection[str]) -> dict[str, float]:
     export, directory, found = generated_export(count), WORK / f"library-{count}", {}
     if not directory.exists():
         print(f"import: {seconds(LIKENESS, 'import', export, '--library', directory):.0f} s")
-    vectors = (
-        unit(np.load(export / "vectors.npy").astype(np.float32))
-        .astype(np.float16)
-        .astype(np.float32)
-    )
-    texts = iter(captions())
-    starts = [(first_answer_ms(directory), first_answer_ms(WORK / "empty")) for _ in range(3)]
-    found["start"], found["start, empty"] = map(statistics.median, zip(*starts, strict=True))
+    groups, texts = np.load(export / "groups.npy"), iter(captions())
+
+    @cache
+    def vectors() -> Any:
+        """As the catalog stores them."""
+        given = np.load(export / "vectors.npy", mmap_mode="r")
+        stored = np.empty(given.shape, np.float32)
+        for rows in (slice(start, start + 1000) for start in range(0, count, 1000)):
+            stored[rows] = unit(given[rows].astype(np.float32)).astype(np.float16)
+        return stored
+
+    read_into_page_cache(directory)  # The baseline's vectors are in memory too.
+    if "candidates" in parts:
+        with Library(directory, Settings().cache) as library:
+            found |= candidates.in_library(library, vectors())
+    if "rest" in parts:
+        starts = [(first_answer_ms(directory), first_answer_ms(WORK / "empty")) for _ in range(3)]
+        found["start"], found["start, empty"] = map(statistics.median, zip(*starts, strict=True))
+    if set(parts) == {"candidates"}:
+        return found
     with serving(directory) as client, Library(directory, Settings().cache) as library:
         wait_until_idle(client)
-        for file in directory.rglob("*.vectors"):  # The baseline's are in memory too.
-            file.read_bytes()
-        found |= times(client, library, vectors, texts)
-        found |= recalls(client, vectors, np.load(export / "groups.npy"), texts)
-        found["memory, MiB"] = resident_mib(client.server.pid, mapped=False)
-        found |= coming_and_going(client)
-    found["disk, MiB"] = sum(file.stat().st_size for file in directory.rglob("*")) / 2**20
-    return found | {"thumbnail": thumbnail_ms(count)}
+        if "search" in parts:
+            found |= searches(client, vectors(), texts)
+        if "filters" in parts:
+            found |= filtered(client, library, groups, texts)
+        if "recall" in parts:
+            found |= recalls(client, vectors(), groups, texts)
+        if "rest" in parts:
+            found |= other_requests(client)
+            found["memory, MiB"] = resident_mib(client.server.pid, mapped=False)
+            found |= coming_and_going(client)
+            found["disk, MiB"] = sum(file.stat().st_size for file in directory.rglob("*")) / 2**20
+            found["thumbnail"] = thumbnail_ms(count)
+    return found
+
+
+def misses_in(figures: Mapping[str, float]) -> Iterator[str]:
+    for name, figure in figures.items():
+        for part_of_name, (least, most) in GOALS.items():
+            if part_of_name in name and not least <= figure <= most:
+                yield f"{name} is {figure:.3f}, outside {least} to {most}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("counts", nargs="*", type=int, default=[10_000, 100_000, 1_000_000])
-    parser.add_argument("--plot", type=Path, default=WORK / "scale.png")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--plot", type=Path, default=WORK / "scale.png", help="needs all parts")
     options = parser.parse_args()
-    subprocess.run([sys.executable, "-m", "benchmarks.baseline"], check=True)
-    found = {count: measure(count) for count in options.counts}
-    (WORK / "scale.json").write_text(json.dumps(found))
+    if "search" in options.parts:
+        subprocess.run([sys.executable, "-m", "benchmarks.baseline"], check=True)
+    found = {count: measure(count, options.parts) for count in options.counts}
     for name in found[options.counts[0]]:
-        print(f"{name:28}", *(f"{figures[name]:10.3f}" for figures in found.values()))
-    plot_growth(found, options.plot)
+        print(f"{name:32}", *(f"{figures[name]:10.3f}" for figures in found.values()))
+    if set(options.parts) == set(PARTS):
+        (WORK / "scale.json").write_text(json.dumps(found))
+        plot_growth(found, options.plot)
+    if misses := list(misses_in(found.get(1_000_000, {}))):
+        sys.exit("\n".join(["Goals missed at a million:", *misses]))
 
 
 if __name__ == "__main__":

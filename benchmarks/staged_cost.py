@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable
 from itertools import product
 
-from benchmarks.generating import generated_export
+from benchmarks.generating import generated_export, read_into_page_cache
 from benchmarks.places import LIKENESS, WORK
 from benchmarks.region_sets import add_random_regions
 from benchmarks.sets import captions
@@ -38,6 +38,7 @@ def measure(count: int) -> None:
     if not directory.exists():
         seconds(LIKENESS, "import", generated_export(count), "--library", directory)
         add_random_regions(directory)
+    read_into_page_cache(directory)
     things = [" ".join(pair) for pair in product(_ADJECTIVES, _NOUNS)][::-7][:_ROUNDS]
     with serving(directory) as client:
         wait_until_idle(client)

@@ -19,7 +19,7 @@ import numpy as np
 
 from indexer.encoders.protocol import Vectors
 from indexer.index.ranking import Batch, scored
-from indexer.index.segments import Segment
+from indexer.index.segments import Keys, Segment
 from indexer.system.atomic_write import replacing
 from indexer.system.resources import usable_cores
 
@@ -27,7 +27,8 @@ LEADING = 11
 """The results that matter most: a photo itself, and its candidates."""
 
 # `python -m benchmarks.scale --parts candidates` measures the recall that these numbers give.
-_PROBED_CELLS = 48
+_FEWEST_CELLS, _MOST_CELLS = 32, 256
+_ABOUT_AS_NEAR = 1.6  # As the nearest cell, in squared distance.
 _TRAINING_VECTORS_A_CELL = 32
 _TRAINING_ROUNDS = 6
 _ADDED_AT_ONCE = 8192
@@ -40,7 +41,7 @@ class Ivf:
     """Like the segments that it is made from, it only grows, and knows nothing of deletions."""
 
     def __init__(self, index: Any, end: int) -> None:
-        index.nprobe, index.qb = _PROBED_CELLS, 4
+        index.qb = 4  # Bits for each number of a query.
         self._index = index
         self._end = end  # The first key that has not been looked at.
         self._lock = threading.Lock()
@@ -112,9 +113,7 @@ class Ivf:
         self.catch_up(segments)
         depth = _FIRST_DEPTH
         while True:
-            faiss.omp_set_num_threads(1)
-            with self._lock:
-                (distances,), (found,) = self._index.search(query[np.newaxis], depth)
+            distances, found = self._search(query[np.newaxis], depth)
             keys, scores = scored(segments, np.sort(found[found >= 0]), query)
             if found[-1] < 0:  # Its cells hold no more.
                 yield keys, scores
@@ -122,6 +121,19 @@ class Ivf:
             if depth >= _DEEPEST_FOR_DOUBT or _leaders_are_sure(found, distances, (keys, scores)):
                 yield keys, scores
             depth *= 4
+
+    def _search(self, query: Vectors, depth: int) -> tuple[Vectors, Keys]:
+        """A picture unlike any other lies about as near to many cells, so it looks into more."""
+        faiss.omp_set_num_threads(1)
+        index = self._index
+        with self._lock:
+            away, cells = index.quantizer.search(query, min(_MOST_CELLS, index.nlist))
+            near = int(np.count_nonzero(away <= _ABOUT_AS_NEAR * away[0, 0]))
+            index.nprobe = count = min(max(near, _FEWEST_CELLS), index.nlist)
+            distances, keys = index.search_preassigned(
+                query, depth, cells[:, :count], away[:, :count]
+            )
+        return distances[0], keys[0]
 
 
 def count_keys(segments: Sequence[Segment]) -> int:
@@ -132,7 +144,7 @@ def _cells_for(count: int) -> int:
     return 2 * isqrt(count)
 
 
-def _leaders_are_sure(found: Any, distances: Vectors, exact: Batch) -> bool:
+def _leaders_are_sure(found: Keys, distances: Vectors, exact: Batch) -> bool:
     """Whether they beat all that was not scored, given the codes' error on this query."""
     keys, scores = exact
     if len(keys) < LEADING:

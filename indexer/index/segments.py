@@ -23,6 +23,7 @@ Keys = NDArray[np.int64]
 Stored = NDArray[np.float16]
 
 _TRAINING_VECTORS = 2048
+_ONE_QUERY_KERNEL = 15  # FAISS's default is made for batches, and takes a quarter longer.
 _BLOCK_ROWS = 128  # As floats, so many stay in the processor's cache.
 
 
@@ -145,7 +146,9 @@ class Segment:
             stem.with_suffix(".codes").open("rb") as file,
         ):
             centre, noise = np.load(file), float(np.load(file))
-            self._codes = _Codes(faiss.deserialize_index(np.load(file)), centre, noise)
+            scanner: Any = faiss.deserialize_index(np.load(file))
+            scanner.implem = _ONE_QUERY_KERNEL
+            self._codes = _Codes(scanner, centre, noise)
 
 
 def exact_scores(vectors: Stored, query: Vectors, rows: NDArray[np.int64] | None = None) -> Vectors:

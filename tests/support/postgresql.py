@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import psycopg
@@ -16,10 +16,12 @@ def _program(name):
 
 
 @contextmanager
-def running_postgresql():
-    """Gives a function that makes an empty database and returns its URL."""
+def running_postgresql(kept_in=None):
+    """Gives a function that makes an empty database and returns its URL. A server that is
+    `kept_in` a directory has its databases again the next time."""
     user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
-    with tempfile.TemporaryDirectory(prefix="postgresql-") as home:
+    place = nullcontext(kept_in) if kept_in else tempfile.TemporaryDirectory(prefix="postgresql-")
+    with place as home:
         if user:
             shutil.chown(home, user)
 
@@ -27,14 +29,15 @@ def running_postgresql():
             line = [_program(name), "--pgdata", f"{home}/data", *words]
             subprocess.run(line, check=True, user=user, cwd=home, stdout=subprocess.DEVNULL)
 
-        run("initdb", "--auth=trust", "--username=likeness", "--encoding=UTF8", "--no-sync")
+        if not Path(home, "data").exists():
+            run("initdb", "--auth=trust", "--username=likeness", "--encoding=UTF8", "--no-sync")
         options = f"-k {home} -c listen_addresses= -c fsync=off"
         run("pg_ctl", "start", "--wait", "--options", options, "--log", f"{home}/log")
         numbers = itertools.count()
 
         def new_database():
             name = f"library{next(numbers)}"
-            with psycopg.connect(host=home, user="likeness", dbname="postgres") as db:
+            with psycopg.connect(host=str(home), user="likeness", dbname="postgres") as db:
                 db.autocommit = True
                 db.execute(f"CREATE DATABASE {name}")
             return f"postgresql://likeness@/{name}?host={home}"

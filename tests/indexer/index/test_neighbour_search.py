@@ -9,7 +9,6 @@ from indexer.catalog.files import remove_files
 from indexer.catalog.parts import Parts, store_parts
 from indexer.catalog.videos import MOMENTS
 from indexer.encoders.protocol import unit
-from indexer.index import ivf
 from indexer.jobs.progress import CancelledError
 from indexer.library import Library
 from indexer.media.embedded_facts import Facts
@@ -30,7 +29,6 @@ def outings(count, seed=0, spread=0.4):
 def vectors(library, monkeypatch):
     segments_of(monkeypatch, 500)
     monkeypatch.setattr("indexer.index.neighbour_search.FEWEST_PHOTOS", 1000)
-    monkeypatch.setattr(ivf, "_PROBED_CELLS", 16)
     add_photos(library, vectors := outings(1200))
     return vectors
 
