@@ -5,6 +5,7 @@ import os
 import sqlite3
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
@@ -19,7 +20,7 @@ def engine_for(directory: Path, url: str | None) -> Engine:
     if url:
         if find_spec("psycopg") is None:
             raise missing_extra("postgresql")
-        return create_engine(
+        engine = create_engine(
             postgresql_url(url).set(drivername="postgresql+psycopg"),
             # A prepared statement keeps one plan, and filters need their own.
             connect_args={
@@ -30,7 +31,11 @@ def engine_for(directory: Path, url: str | None) -> Engine:
             pool_pre_ping=True,
             max_overflow=20,
             pool_timeout=300,
+            pool_use_lifo=True,
         )
+        event.listen(engine, "connect", _configure_postgresql)
+        event.listen(engine, "before_cursor_execute", _choose_format)
+        return engine
     engine = create_engine(
         URL.create("sqlite", database=str(directory / CATALOG_FILE)),
         connect_args={"timeout": _WAIT_FOR_WRITER, "isolation_level": None},
@@ -59,6 +64,17 @@ def postgresql_url(url: str) -> URL:
 
 def is_postgresql(db: Connection | Engine) -> bool:
     return db.dialect.name == "postgresql"
+
+
+def _configure_postgresql(connection: Any, _: object) -> None:
+    connection.execute("SET jit = off")  # Compiling a search takes longer than running it.
+    connection.commit()
+
+
+def _choose_format(_db: object, cursor: Any, _sql: str, _values: object, run: Any, *_: Any) -> None:
+    """A statement with the option `binary` gets bytes as they are, and not spelt in hexadecimal."""
+    if run and run.execution_options.get("binary"):
+        cursor.format = type(cursor.format).BINARY
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -106,9 +106,8 @@ def indexed_terms(db: Connection, candidates: Iterable[str]) -> set[str]:
 def _indexed_terms(dialect: str) -> Select[Any]:
     term = listed_values(dialect)
     if dialect == "postgresql":
-        # Counted, since with EXISTS the planner may read the whole table for a term that is absent.
         matches = _TSVECTOR.bool_op("@@")(cast(func.quote_literal(term), _TsQuery()))
-        held = select(func.count()).select_from(entries).where(matches).scalar_subquery() > 0
+        held = _from_gin(select(entries.c.id).where(matches).correlate_except(entries)).exists()
     else:
         held = exists().where(_FTS5.c.entry_terms.match(func.printf('"%s"', term)))
     return select(term).where(held)
@@ -226,8 +225,13 @@ def _full_text(db: Connection, choices: Sequence[Sequence[Phrase]]) -> Clause:
     test = and_(*(or_(*map(holds, choice)) for choice in choices))
     matches = index_match(db, choices, _FTS5.c.entry_terms)
     if is_postgresql(db):
-        return Clause(test, select(entries.c.id).where(matches).correlate(None))
+        return Clause(test, _from_gin(select(entries.c.id).where(matches).correlate(None)))
     return Clause(test, select(_FTS5.c.rowid).where(matches))
+
+
+def _from_gin(query: Select[Any]) -> Select[Any]:
+    """Told that a few rows will do, PostgreSQL would split every row's terms until it has them."""
+    return select(query.cte(nesting=True).prefix_with("MATERIALIZED"))
 
 
 def index_match(
@@ -249,5 +253,7 @@ def index_match(
         return both.join(f"({group})" for group in groups)
 
     if is_postgresql(db):
-        return _TSVECTOR.bool_op("@@")(cast(literal(query("'", ":*", " & ", " | ")), _TsQuery()))
+        # As a subquery, so that the planner cannot see that a term is common and shun the index.
+        wanted = select(cast(literal(query("'", ":*", " & ", " | ")), _TsQuery()))
+        return _TSVECTOR.bool_op("@@")(wanted.scalar_subquery())
     return fts5.match(query('"', "*", " AND ", " OR "))

@@ -112,7 +112,8 @@ def _rows(
 
 @cache
 def _of_photos(dialect: str, columns: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
-    return select(*parts.c[columns]).where(
+    query = select(*parts.c[columns]).execution_options(binary=True)
+    return query.where(
         is_listed(dialect, parts.c.photo_id),
         parts.c.analyser == bindparam("analyser"),
         parts.c.space == bindparam("space"),
