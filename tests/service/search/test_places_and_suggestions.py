@@ -1,6 +1,8 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 from PIL.ExifTags import Base
@@ -11,6 +13,7 @@ from service.search.searches import search_by_text
 from service.settings import Settings
 from tests.support.running import index, use_encoder
 from tests.support.samples import save
+from tests.support.synthetic_photos import PLAIN, add_photos
 
 POSITIONS = {
     "ours/munich": (48.137, 11.575),
@@ -73,3 +76,13 @@ def test_the_nearest_name_is_suggested_from_the_scope_alone(search, filters, nea
 def test_filters_that_only_fail_together_get_no_suggestion(search):
     answer = search(place="Lisbon", camera="Nikon")
     assert (answer.results, answer.warnings) == ([], [])
+
+
+def test_a_rare_camera_is_suggested_among_many_photos_of_another(library):
+    def facts(number):
+        return replace(PLAIN, camera="Leica Q" if number == 1100 else "Nikon Zf")
+
+    add_photos(library, np.ones((1200, 2)), facts=facts)
+    for typed, meant in (("Laica Q", "Leica Q"), ("Nikkon Zf", "Nikon Zf")):
+        (warning,) = search_by_text(library, TextSearch(camera=typed)).warnings
+        assert f"Did you mean {meant!r}" in warning
