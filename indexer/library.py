@@ -197,7 +197,7 @@ class Library:
 
     def expect_lookups(self, count: int, between_steps: Callable[[], None] = lambda: None) -> None:
         """Before `nearest` is asked about so many photos. In a large library it then need not scan
-        all vectors for each, and may miss a few of the less near."""
+        all vectors for each. It may miss a few of the less near, and give as few as k / 2."""
         with self.catalog.read() as db:
             space, large = state_of(db).space, last_key(db) + 1 >= SEGMENT_KEYS
         if space and large:

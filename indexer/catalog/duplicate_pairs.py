@@ -52,6 +52,10 @@ def store_candidates(
     upsert(db, examined, [{"photo_id": photo_id, "floor": floor}])
 
 
+def examined_among(db: Connection, photo_ids: Sequence[str]) -> set[str]:
+    return set(db.scalars(select(examined.c.photo_id).where(examined.c.photo_id.in_(photo_ids))))
+
+
 def would_choose(db: Connection, photo_id: str, scores: Mapping[str, float]) -> list[str]:
     """The photos that lack this one as a candidate, though at these scores it would be one."""
     listed = exists().where(

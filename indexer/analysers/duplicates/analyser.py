@@ -36,11 +36,14 @@ class DuplicatesAnalyser(Analyser["Candidates"]):
         return self._find(subjects)
 
     def store(self, db: Connection, space: str, results: Mapping[str, "Candidates"]) -> None:
+        # Only a photo that is new has others choose again. A search that may miss a neighbour
+        # would otherwise let a ring of photos reopen each other for ever.
+        new = results.keys() - duplicate_pairs.examined_among(db, list(results))
         for photo_id, found in results.items():
             duplicate_pairs.store_verdicts(db, found.verdicts)
             duplicate_pairs.store_candidates(db, photo_id, found.standing_out, found.floor)
-        for photo_id, found in results.items():
-            self._reopen(db, duplicate_pairs.would_choose(db, photo_id, found.scores))
+        for photo_id in sorted(new):
+            self._reopen(db, duplicate_pairs.would_choose(db, photo_id, results[photo_id].scores))
         incomplete = [photo_id for photo_id, found in results.items() if not found.complete]
         self._reopen(db, incomplete)
         defer(db, self.name, incomplete)

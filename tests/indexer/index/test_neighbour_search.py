@@ -60,7 +60,7 @@ def test_it_follows_photos_that_come_and_go(library, vectors):
         remove_files(db, [f"/{n}" for n in range(1200, 1500)])
     assert_exact(library, vectors[5:9])
     with library.catalog.read() as db:  # More than its cells hold.
-        assert library.nearest(db, SPACE, vectors[0], 1200) == ranked(library, vectors[0], 1200)
+        assert library.nearest(db, SPACE, vectors[0], 3000) == ranked(library, vectors[0], 3000)
 
 
 def test_it_is_made_only_where_it_pays_and_again_when_the_library_has_doubled(library, vectors):

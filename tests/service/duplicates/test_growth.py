@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from indexer.analysers.duplicates import groups
+from indexer.analysers.duplicates import candidates, groups
 from indexer.analysers.duplicates.pair_comparison import as_row
 from indexer.analysers.duplicates.verdict import Verdict
 from indexer.analysers.runner import run_analysers
 from indexer.catalog.analysis_queue import enqueue
 from indexer.catalog.duplicate_pairs import store_candidates, store_verdicts
+from indexer.index.query_scan import Hit
 from indexer.jobs.leases import run_as_job
+from indexer.system.fingerprints import photo_id_of
 from service.duplicates import disk_files
 from service.duplicates.report import ReportPage, report_page
 from tests.support.running import examine_duplicates, index
@@ -61,6 +63,23 @@ def test_a_new_photo_regroups_only_its_own_copies(quick, folder, monkeypatch):
     index(quick, folder)
     examine_duplicates(quick)
     assert len(grouped) == 1
+
+
+def test_the_examination_ends_though_each_of_a_ring_misses_the_one_before(quick, folder):
+    for sample in ("astronaut", "coffee", "motorcycle_left"):
+        save(sample, folder / f"{sample}.jpg")
+    index(quick, folder)
+    ring, asked = [photo_id_of(str(file)) for file in folder.iterdir()], []
+
+    def only_the_next(_library, db, photo_id, _k):
+        asked.append(photo_id)
+        assert len(asked) < 20
+        return [Hit(ring[(ring.index(photo_id) + 1) % 3], 0.9)]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(candidates, "nearest_videos", only_the_next)
+        examine_duplicates(quick)
+    assert sorted(asked) == sorted(2 * ring)
 
 
 def test_of_very_many_files_only_the_one_that_dates_the_photo_stays(quick, folder, monkeypatch):
