@@ -21,6 +21,9 @@ BEST_ENCODER = "google/siglip2-large-patch16-256"
 BEST_REVISION = "787800c8990e6f058423089178e718139608408c"
 FAST_ENCODER = "google/siglip2-base-patch32-256"
 
+# Gigabytes to download, and of disk together with the tuned model.
+_GIGABYTES = {DEFAULT_ENCODER: (1.5, 2.5), FAST_ENCODER: (1.5, 2.5), BEST_ENCODER: (3.6, 5)}
+_REFUSALS = (401, 403)
 _SETTINGS = ["*.json", "*.txt", "*.model", "*.jinja"]
 _WEIGHTS = [SAFETENSORS, PICKLED]  # The first of these that a model has.
 
@@ -50,8 +53,8 @@ def fetch(name: str, revision: str | None) -> Path:
             cached = None
         if cached and _has_weights(cached):
             return cached
-    size = " (1.5 GB)" if name == DEFAULT_ENCODER else ""
-    log.info("Downloading %s%s. This happens once.", name, size)
+    download, disk = _GIGABYTES.get(name, (None, None))
+    log.info("Downloading %s%s. This happens once.", name, f" ({download} GB)" if download else "")
     try:
         # The weights come last, so that having them means having everything.
         model = Path(snapshot_download(name, revision=revision, allow_patterns=_SETTINGS))
@@ -68,12 +71,23 @@ def fetch(name: str, revision: str | None) -> Path:
             "Check its spelling."
         ) from None
     except Exception as error:  # The client raises its own, its HTTP library's and the system's.
-        raise UnavailableError(
-            f"Could not download the model {name} from huggingface.co. The first run needs the "
-            "network and 2.5 GB of free disk; check both and run the command again. "
-            f"({error.__cause__ or error})"
-        ) from None
+        raise UnavailableError(_why_not_downloaded(name, disk, error.__cause__ or error)) from None
     raise LikenessError(f"{name} has no weights in a format that we read. Choose another encoder.")
+
+
+def _why_not_downloaded(name: str, gigabytes: float | None, error: BaseException) -> str:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if status in _REFUSALS:
+        return (
+            f"Could not download the model {name}: huggingface.co, or a proxy on the way to it, "
+            f"refused (HTTP {status}). Choose another encoder, or download this one elsewhere and "
+            "give its directory to --encoder. If the model needs a login, set HF_TOKEN."
+        )
+    return (
+        f"Could not download the model {name} from huggingface.co. The first run needs the network "
+        f"and {f'{gigabytes} GB of' if gigabytes else 'enough'} free disk; check both and run the "
+        f"command again. ({error})"
+    )
 
 
 def _is_damaged(file: Path) -> bool:

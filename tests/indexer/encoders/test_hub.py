@@ -1,8 +1,12 @@
 import json
 from fnmatch import fnmatch
 
+import httpx
+import pytest
+
 from indexer.encoders.hub import fetch
 from indexer.encoders.sources import BEST, DEFAULT, Source, resolve
+from indexer.errors import UnavailableError
 
 
 def test_weights_in_the_folders_of_modules_are_fetched_once(tmp_path, monkeypatch):
@@ -39,3 +43,15 @@ def test_a_library_remembers_the_model_behind_a_short_name(tmp_path, monkeypatch
     assert resolve("fast") == Source("google/siglip2-base-patch32-256", "a1b2")
     assert resolve("best") == resolve("google/siglip2-large-patch16-256") == BEST
     assert resolve("default") == DEFAULT
+
+
+@pytest.mark.parametrize(("status", "advice"), [(403, "refused.*another encoder"), (503, "5 GB")])
+def test_a_failed_download_says_whether_it_was_refused(monkeypatch, status, advice):
+    def download(*_, local_files_only=False, **__):
+        if local_files_only:
+            raise FileNotFoundError
+        httpx.Response(status, request=httpx.Request("GET", "/model")).raise_for_status()
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    with pytest.raises(UnavailableError, match=advice):
+        resolve("best").files()
