@@ -13,9 +13,10 @@ import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
 from benchmarks.places import DATA, WORK
+from benchmarks.sets import work_of
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Pixels, Vectors
-from indexer.encoders.sources import DEFAULT
+from indexer.encoders.sources import DEFAULT, resolve
 from indexer.encoders.torch.isolated import REFERENCE, IsolatedEncoder
 from indexer.media.preparation import prepare
 from service.settings import Settings
@@ -40,15 +41,23 @@ def batched(embed: Callable[[Any], Vectors], inputs: Sequence[Any]) -> Vectors:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA)
-    data = parser.parse_args().data
-    WORK.mkdir(parents=True, exist_ok=True)
-    reference = IsolatedEncoder(REFERENCE, DEFAULT.files())
-    tuned = load_encoder(DEFAULT, Settings().cache)
+    parser.add_argument("--encoder", type=resolve, default=DEFAULT)
+    parser.add_argument(
+        "--most", type=int, help="Compare only so many of each set, with no recall."
+    )
+    options = parser.parse_args()
+    data, work = options.data, work_of(options.encoder)
+
+    def some(inputs: list[Any]) -> list[Any]:
+        return inputs[:: max(1, len(inputs) // (options.most or len(inputs)))][: options.most]
+
+    reference = IsolatedEncoder(REFERENCE, options.encoder.files())
+    tuned = load_encoder(options.encoder, Settings().cache)
 
     def compare(
         name: str, ours: Vectors, embed: Callable[[Any], Vectors], inputs: Sequence[Any]
     ) -> tuple[Vectors, Vectors]:
-        kept = WORK / f"reference-{name}-{len(inputs)}.npy"  # The slow side never changes.
+        kept = work / f"reference-{name}-{len(inputs)}.npy"  # The slow side never changes.
         if not kept.exists():
             np.save(kept, batched(embed, inputs))
         plain = np.load(kept)
@@ -57,6 +66,7 @@ def main() -> None:
         return ours, plain
 
     def pictures(name: str, files: list[Path]) -> tuple[Vectors, Vectors]:
+        files = some(files)
         ours = tuned.embed_pictures([prepare(str(file), tuned.fit).pixels for file in files])
         plain = [plain_pixels(file, tuned.fit.side) for file in files]
         return compare(name, ours, reference.embed_pictures, plain)
@@ -69,9 +79,11 @@ def main() -> None:
     names = np.array([file.name for file in files])
     for language in ("en", "de"):
         with (data / f"captioned/captions.{language}.csv").open(encoding="utf-8") as table:
-            rows = list(csv.DictReader(table))
+            rows = some(list(csv.DictReader(table)))
         texts = [row["caption"] for row in rows]
         queries = compare(language, tuned.embed_texts(texts), reference.embed_texts, texts)
+        if options.most:
+            continue
         for side, text, photo in zip(("ours", "reference"), queries, photos, strict=True):
             found = names[(text @ photo.T).argmax(axis=1)] == [row["file"] for row in rows]
             print(f"  recall@1, {side}: {found.mean():.4f}")

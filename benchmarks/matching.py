@@ -1,7 +1,7 @@
 """What regions add to a ranking, and where its matches end.
 
 Queries fall into halves by their class or photo, and both halves search whole sets. `--fit` fits
-the default encoder's calibrations on the first half. No path or word is read, only pictures.
+the encoder's calibrations on the first half. No path or word is read, only pictures.
 `queries/things.csv` is model-written, and model-labelled as showing in neither photo set.
 `queries/other_names.csv` is model-written too. Nothing is fitted on it.
 """
@@ -20,9 +20,9 @@ from scipy.special import expit
 
 from benchmarks.generating import generated_export
 from benchmarks.places import DATA
-from benchmarks.region_sets import photo_set, relevances
+from benchmarks.region_sets import PhotoSet, photo_set, relevances
 from benchmarks.sets import caption_rows, captioned_with, embedded_texts
-from indexer.encoders.sources import DEFAULT
+from indexer.encoders.sources import DEFAULT, Source, resolve
 from service.search.cutoff import BY_COSINE, BY_RELEVANCE, Calibration
 from service.search.refinement import SHORTLIST, region_weight, typical_region_score
 
@@ -76,9 +76,9 @@ class Trial:
     plain: bool = False
 
     @classmethod
-    def of(cls, name: str, texts: list[str], right: Any = 0, groups: Any = None) -> "Trial":
+    def of(cls, photos: PhotoSet, texts: list[str], right: Any = 0, groups: Any = None) -> "Trial":
         halves = np.array([zlib.crc32(group.encode()) % 2 for group in groups or texts])
-        cosines, by_regions = photo_set(name).scores(texts)
+        cosines, by_regions = photos.scores(texts)
         return cls(texts, halves, cosines, by_regions, np.broadcast_to(right, cosines.shape))
 
     def rows(self, chosen: Any) -> "Trial":
@@ -154,11 +154,11 @@ class Trial:
         return float(np.take_along_axis(self.right, self.scores.argmax(1)[:, None], 1).mean())
 
 
-def object_shares() -> tuple[list[str], Any]:
+def object_shares(encoder: Source = DEFAULT) -> tuple[list[str], Any]:
     """For each kind of object and each photo, the share of the picture that it takes."""
     with (DATA / "objects/labels.csv").open(encoding="utf-8") as table:
         shares = {(row["caption"], row["file"]): row["share"] for row in csv.DictReader(table)}
-    names, paths = sorted({name for name, _ in shares}), photo_set("objects/photos").paths
+    names, paths = sorted({name for name, _ in shares}), photo_set("objects/photos", encoder).paths
     return names, np.array([[float(shares.get((n, p.name), -1)) for p in paths] for n in names])
 
 
@@ -169,31 +169,36 @@ def in_both_languages(name: str, group: str) -> tuple[list[str], list[str]]:
     return [row[key] for key in ("en", "de") for row in rows], [row[group] for row in rows] * 2
 
 
-def all_trials() -> dict[str, Trial]:
+def all_trials(encoder: Source = DEFAULT) -> dict[str, Trial]:
     def large(shares: Any) -> Any:
         return np.select([shares >= _SMALL, shares >= 0], [1, -1])
 
-    names, shares = object_shares()
-    objects = Trial.of("objects/photos", names, (shares >= 0).astype(int))
+    busy, sorted_by_kind, scenes = (
+        photo_set(name, encoder) for name in ("objects/photos", "classes", "captioned/photos")
+    )
+    names, shares = object_shares(encoder)
+    objects = Trial.of(busy, names, (shares >= 0).astype(int))
     small = np.select([shares >= _SMALL, shares >= 0], [-1, 1])
     members = [np.isin(names, labels.split(",")) for labels in CATEGORIES.values()]
     categories = np.array([shares[chosen].max(axis=0) for chosen in members])
 
-    kinds = np.array([path.parent.name for path in photo_set("classes").paths])
+    kinds = np.array([path.parent.name for path in sorted_by_kind.paths])
     labels = sorted(set(kinds.tolist()))
-    classes = Trial.of("classes", labels, (np.array(labels)[:, np.newaxis] == kinds).astype(int))
+    classes = Trial.of(
+        sorted_by_kind, labels, (np.array(labels)[:, np.newaxis] == kinds).astype(int)
+    )
 
-    scenes, paths = "captioned/photos", photo_set("captioned/photos").paths
+    paths = scenes.paths
     said = [[captioned_with(f"{word}s?", paths, n) for n in (2, 1)] for word in BROAD_WORDS]
     broad = Trial.of(scenes, BROAD_WORDS, np.array([np.select(rows, [1, -1]) for rows in said]))
     things, groups = in_both_languages("things.csv", "en")
-    in_classes, in_scenes = (Trial.of(name, things, 0, groups) for name in ("classes", scenes))
+    in_classes, in_scenes = (Trial.of(each, things, 0, groups) for each in (sorted_by_kind, scenes))
     large_objects = replace(objects, right=large(shares)).answerable()
     among_real = large_objects
-    for name in (scenes, "classes"):
-        among_real = among_real.beside(*photo_set(name).scores(large_objects.texts))
+    for other in (scenes, sorted_by_kind):
+        among_real = among_real.beside(*other.scores(large_objects.texts))
     texts, meant = in_both_languages("other_names.csv", "label")
-    renamed = Trial.of("objects/photos", texts, large(shares[list(map(names.index, meant))]), meant)
+    renamed = Trial.of(busy, texts, large(shares[list(map(names.index, meant))]), meant)
     trials = {
         "mAP, objects": objects,
         "mAP, small objects": replace(objects, right=small).answerable(),
@@ -206,7 +211,7 @@ def all_trials() -> dict[str, Trial]:
         "F1, broad words": broad,
         "F1, broad words in 100 photos": broad.samples(100, 5).answerable(),
         "F1, classes": classes,
-        "F1, categories": Trial.of("objects/photos", list(CATEGORIES), large(categories)),
+        "F1, categories": Trial.of(busy, list(CATEGORIES), large(categories)),
         "empty, absent class": classes.without_right_photos(),
         "empty, absent object": objects.without_right_photos(),
         "empty, absent object by another name": renamed.without_right_photos(),
@@ -243,7 +248,8 @@ def fit(trials: dict[str, Trial], start: Calibration) -> Calibration:
     steps = np.array([0.005, 0.03, 0.01, 0.2, 0.005, 0.2, 0, 0])
 
     def moved(by: Any) -> Calibration:
-        return Calibration(*np.round(astuple(start) + steps * [*by, 0, 0], 4).tolist())
+        """No term may be negative, which would turn its meaning round."""
+        return Calibration(*np.round(astuple(start) + steps * [*by, 0, 0], 4).clip(0).tolist())
 
     def loss(by: Any) -> float:
         shortfalls = (
@@ -259,10 +265,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fit", action="store_true")
     parser.add_argument("--generated", type=int, default=100_000, metavar="PHOTOS")
-    arguments, trials = parser.parse_args(), all_trials()
-    trials |= among_generated(trials, arguments.generated) if arguments.generated else {}
+    parser.add_argument("--encoder", type=resolve, default=DEFAULT)
+    arguments = parser.parse_args()
+    encoder, trials = arguments.encoder, all_trials(arguments.encoder)
+    if arguments.generated and encoder == DEFAULT:  # The generated vectors are in its space.
+        trials |= among_generated(trials, arguments.generated)
     columns = []
-    for plain, calibration in ((False, BY_RELEVANCE[DEFAULT]), (True, BY_COSINE[DEFAULT])):
+    for plain, calibrations in ((False, BY_RELEVANCE), (True, BY_COSINE)):
+        calibration = calibrations.get(
+            encoder, calibrations[DEFAULT]
+        )  # A new one's fit starts there.
         for half in (1, 0):
             own = {
                 name: replace(trial, plain=plain).rows(trial.halves == half)

@@ -15,6 +15,7 @@ from indexer.catalog.files import all_photo_paths
 from indexer.catalog.parts import PackedParts, Parts, packed_parts_of, store_parts
 from indexer.catalog.vectors import vectors_of
 from indexer.encoders.protocol import Vectors, unit
+from indexer.encoders.sources import DEFAULT, Source
 from indexer.index.region_codes import encode
 from indexer.library import Library
 from service.search.refinement import SHORTLIST, region_scores, region_weight, typical_region_score
@@ -26,24 +27,26 @@ class PhotoSet:
     paths: list[Path]
     vectors: Vectors
     regions: list[PackedParts]
+    encoder: Source
 
     def scores(self, texts: list[str]) -> tuple[Any, Any]:
         """A row for each text: the photos' cosines, and their regions' scores."""
-        queries = embedded_texts(texts)
+        queries = embedded_texts(texts, self.encoder)
         by_regions = [region_scores(self.regions, query)[0] for query in queries]
         return queries @ self.vectors.T, np.stack(by_regions)
 
 
 @cache
-def photo_set(name: str) -> PhotoSet:
+def photo_set(name: str, encoder: Source = DEFAULT) -> PhotoSet:
     with (
-        Library(library_of(DATA / name), Settings().cache) as library,
+        Library(library_of(DATA / name, encoder), Settings().cache) as library,
         library.catalog.read() as db,
     ):
         space, ids = str(state_of(db).space), dict(sorted(all_photo_paths(db).items()))
         regions = packed_parts_of(db, RegionsAnalyser.name, space, list(ids.values()))
         vectors = vectors_of(db, space, list(ids.values())).astype(np.float32)
-    return PhotoSet(list(map(Path, ids)), vectors, [regions[photo] for photo in ids.values()])
+    in_order = [regions[photo] for photo in ids.values()]
+    return PhotoSet(list(map(Path, ids)), vectors, in_order, encoder)
 
 
 def add_random_regions(directory: Path) -> None:

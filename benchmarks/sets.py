@@ -4,6 +4,7 @@ import csv
 import re
 import zlib
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +13,22 @@ from numpy.typing import NDArray
 from benchmarks.places import DATA, WORK
 from indexer.encoders.loading import load_encoder
 from indexer.encoders.protocol import Vectors
-from indexer.encoders.sources import DEFAULT
+from indexer.encoders.sources import DEFAULT, Source
 from service.settings import Settings
 from tests.support.running import answer
 
 
-def library_of(folder: Path) -> Path:
-    library = WORK / (folder.parent.name if folder.name == "photos" else folder.name)
-    WORK.mkdir(parents=True, exist_ok=True)
-    answer(library, "index", folder)
+def work_of(encoder: Source) -> Path:
+    """Where an encoder's libraries and vectors are kept."""
+    directory = WORK if encoder == DEFAULT else WORK / Path(encoder.name).name
+    directory.mkdir(parents=True, exist_ok=True)
+    return directory
+
+
+def library_of(folder: Path, encoder: Source = DEFAULT) -> Path:
+    library = work_of(encoder) / (folder.parent.name if folder.name == "photos" else folder.name)
+    options = () if encoder == DEFAULT else ("--encoder", encoder.name, "--no-text")
+    answer(library, "index", folder, *options)
     return library
 
 
@@ -32,10 +40,11 @@ def embedded_photos(folder: Path) -> tuple[Vectors, list[Path]]:
         return np.load(export / "vectors.npy"), [Path(row["path"]) for row in csv.DictReader(table)]
 
 
-def embedded_texts(texts: list[str]) -> Vectors:
-    kept = WORK / f"texts-{zlib.crc32(repr(texts).encode())}.npy"
+def embedded_texts(texts: list[str], encoder: Source = DEFAULT) -> Vectors:
+    kept = work_of(encoder) / f"texts-{zlib.crc32(repr(texts).encode())}.npy"
     if not kept.exists():
-        np.save(kept, load_encoder(DEFAULT, Settings().cache).embed_texts(texts))
+        with closing(load_encoder(encoder, Settings().cache)) as model:
+            np.save(kept, model.embed_texts(texts))
     vectors: Vectors = np.load(kept)
     return vectors
 

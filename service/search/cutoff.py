@@ -16,7 +16,7 @@ from sqlalchemy import Connection
 from indexer.catalog.database import state_of
 from indexer.catalog.selection import Selection
 from indexer.catalog.stored_encoder import stored_source
-from indexer.encoders.sources import DEFAULT
+from indexer.encoders.sources import BEST, DEFAULT
 from indexer.library import Library
 from service.search.refinement import SHORTLIST, region_weight
 
@@ -80,9 +80,13 @@ class Calibration:
 
 
 BY_RELEVANCE = {
-    DEFAULT: Calibration(0.0874, 0.0185, 0.0247, 0.17, 0.0846, 0.87, luck=0.005, unrelated=0.08)
+    DEFAULT: Calibration(0.0874, 0.0185, 0.0247, 0.17, 0.0846, 0.87, luck=0.005, unrelated=0.08),
+    BEST: Calibration(0.0738, 0.0158, 0.017, 0.27, 0.0831, 1.04, luck=0.005, unrelated=0.08),
 }
-BY_COSINE = {DEFAULT: Calibration(0.085, 0.0285, 0.0166, 0.19, 0.078, 1.05)}
+BY_COSINE = {
+    DEFAULT: Calibration(0.085, 0.0285, 0.0166, 0.19, 0.078, 1.05),
+    BEST: Calibration(0.1033, 0, 0.025, 0, 0.0745, 1.02),
+}
 
 
 def match_threshold(

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from indexer.encoders.sources import DEFAULT
-from service.search.cutoff import BY_RELEVANCE, eased_by_facts
+from indexer.encoders.sources import DEFAULT, resolve
+from service.search.cutoff import BY_COSINE, BY_RELEVANCE, eased_by_facts
 from service.search.refinement import SHORTLIST
 from service.search.requests import TextSearch
 from service.search.searches import search_by_text
@@ -26,6 +26,11 @@ def test_the_same_share_of_photos_matches_in_a_library_of_any_size(photos):
     assert kept[: len(right)].mean() > 0.85
     assert kept[: len(right)].sum() > 0.95 * kept.sum()
     assert not matched(wrong).any()
+
+
+@pytest.mark.parametrize("name", ["default", "best"])
+def test_the_revisions_that_users_get_by_name_are_the_calibrated_ones(name):
+    assert resolve(name) in BY_RELEVANCE.keys() & BY_COSINE.keys()
 
 
 def test_unrelated_photos_do_not_hide_the_few_that_match():
