@@ -55,7 +55,7 @@ def _forecast(files: int, seconds: int, source: Source, reads_text: bool) -> str
         )
     if seconds >= _VERY_LONG_SECONDS and source.name in (DEFAULT.name, BEST.name):
         sentences.append(
-            "For a quicker model that finds a little less, stop and run "
-            "`likeness index --encoder fast`."
+            "`likeness index --encoder fast` switches to a quicker model. It ranks photos less "
+            "well, and does not say where the matches end."
         )
     return " ".join(sentences)
