@@ -35,9 +35,14 @@ PROJECTION = "projection"
 
 _Int8Linear = Callable[[Node, Array, Array, Channels], Node]
 
-# Rounding in the first block sets some photos on another course: with these two layers in int8,
+_PATCH_EMBEDDING = "embeddings.patch_embedding"
+# Rounding this early sets some photos on another course: with the first block's two in int8,
 # 4 of 1,000 Flickr8k photos fall below a cosine of 0.99.
-SENSITIVE_PICTURE_LAYERS = ("encoder.layers.0.self_attn.out_proj", "encoder.layers.0.mlp.fc2")
+SENSITIVE_PICTURE_LAYERS = (
+    _PATCH_EMBEDDING,
+    "encoder.layers.0.self_attn.out_proj",
+    "encoder.layers.0.mlp.fc2",
+)
 
 
 @dataclass(frozen=True)
@@ -62,19 +67,14 @@ class Graphs:
         their `centred_cosines`."""
         side, patch = -1 if fit.way == "patches" else fit.side, self.config.patch_size
         pixels = op.parameter([1, side, side, 3], np.uint8)
-        x = op.convert(pixels, np.float32) * constant(np.reciprocal(deviation) / 255)
-        x = op.transpose(x - constant(np.divide(mean, deviation)), [0, 3, 1, 2])
-        kernel = self.weights["embeddings.patch_embedding.weight"]
-        if kernel.ndim == 2:  # NaFlex has it as a linear layer.
-            kernel = kernel.reshape(-1, patch, patch, 3).transpose(0, 3, 1, 2)
-        grid = op.convolution(x, constant(kernel), [patch, patch], [0, 0], [0, 0], [1, 1])
+        grid = op.gather(op.shape_of(pixels), [1, 2], 0) / op.constant(patch, np.int64)
+        x = self._patch_embeddings(pixels, grid, np.array(mean), np.array(deviation))
         positions = self.weights["embeddings.position_embedding.weight"]
         if self._is_clip:
             first = constant(self.weights["embeddings.class_embedding"][np.newaxis, np.newaxis])
-            x = op.concat([first, self._tokens_of(grid)], 1) + constant(positions)
+            x = op.concat([first, x], 1) + constant(positions)
             x = self._norm(self._blocks(self._norm(x, "pre_layrnorm"), only=0), "post_layernorm")
             return ov.Model([self._project(x)], [pixels])
-        x = self._tokens_of(grid) + constant(self.weights["embeddings.patch_embedding.bias"])
         x = x + (self._stretched(positions, grid) if side < 0 else constant(positions))
         patches = self._norm(self._blocks(x), "post_layernorm")
         centred = op.normalize_l2(patches - op.reduce_mean(patches, [1], True), [2], 1e-12, "add")
@@ -117,16 +117,29 @@ class Graphs:
     def _project(self, x: Node) -> Node:
         return op.matmul(x, constant(self.weights[PROJECTION]), False, True)
 
-    def _tokens_of(self, grid: Node) -> Node:
-        return op.reshape(op.transpose(grid, [0, 2, 3, 1]), [1, -1, self.config.hidden_size], False)
+    def _patch_embeddings(self, pixels: Node, grid: Node, mean: Array, deviation: Array) -> Node:
+        """One linear layer on each patch's pixels, with their normalisation folded in."""
+        name, patch = _PATCH_EMBEDDING, self.config.patch_size
+        kernel = self.weights[f"{name}.weight"]
+        if kernel.ndim == 4:  # All but NaFlex have it as a convolution.
+            kernel = kernel.transpose(0, 2, 3, 1)
+        kernel = kernel.reshape(len(kernel), -1, 3) / deviation
+        # Less 128, pixels are still exact in bfloat16, and their sums are small.
+        bias = (kernel * (128 / 255 - mean)).sum(axis=(1, 2)) + self.weights.get(f"{name}.bias", 0)
+        whole = op.slice(pixels, [0, 0], grid * op.constant(patch, np.int64), [1, 1], [1, 2])
+        shape = op.concat(
+            [op.constant([-1, patch]), op.gather(grid, [1], 0), op.constant([3 * patch])], 0
+        )
+        x = op.transpose(op.reshape(whole, shape, False), [0, 2, 1, 3])
+        x = op.convert(op.reshape(x, [1, -1, 3 * patch**2], False), np.float32) - constant(128)
+        return self._product(x, name, kernel.reshape(len(kernel), -1) / 255, bias)
 
     def _stretched(self, positions: Array, grid: Node) -> Node:
         """NaFlex learns a square of positions, and resizes it to each picture's grid."""
         side = math.isqrt(len(positions))
         square = constant(positions.T.reshape(1, -1, side, side))
-        size = op.gather(op.shape_of(grid), [2, 3], 0)
-        resized = op.interpolate(square, size, "bilinear_pillow", "sizes", axes=[2, 3])
-        return self._tokens_of(resized)
+        resized = op.interpolate(square, grid, "bilinear_pillow", "sizes", axes=[2, 3])
+        return op.reshape(op.transpose(resized, [0, 2, 3, 1]), [1, -1, positions.shape[1]], False)
 
     def _blocks(self, x: Node, only: int | None = None, causal: bool = False) -> Node:
         """With `only`, the last block works out that one token and no other."""

@@ -20,7 +20,7 @@ from indexer.encoders.sources import Source
 from indexer.media.preprocessing import Fit
 
 # Raise this when the graph or the export's files change, so that machines export again.
-_EXPORT_VERSION = 6
+_EXPORT_VERSION = 7
 
 MANIFEST = "manifest.json"
 
