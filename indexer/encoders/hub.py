@@ -41,6 +41,14 @@ def downloaded(name: str, revision: str | None) -> Path | None:
     return None
 
 
+def revision_of(name: str) -> str:
+    """The one that this machine has, or else the newest, which is then downloaded."""
+    with suppress(OSError, ValueError):  # Checking the files would take a second; `fetch` will.
+        if (cached := downloaded(name, None)) and _has_weights(cached):
+            return cached.name
+    return fetch(name, None).name
+
+
 def fetch(name: str, revision: str | None) -> Path:
     """A model's directory, named for its revision. Uses the network only if it must."""
     from huggingface_hub import errors, snapshot_download

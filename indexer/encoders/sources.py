@@ -15,6 +15,7 @@ from indexer.encoders.hub import (
     DEFAULT_REVISION,
     FAST_ENCODER,
     fetch,
+    revision_of,
 )
 from indexer.errors import LikenessError
 from indexer.system.atomic_write import flush, replacing
@@ -82,7 +83,7 @@ def resolve(name: str, dimensions: int | None = None) -> Source:
         raise LikenessError(f"{name} is not a directory. Name a model's directory.")
     else:
         name = _ALIASES.get(name, name)
-        source = _PINNED.get(name) or Source(name, fetch(name, None).name)
+        source = _PINNED.get(name) or Source(name, revision_of(name))
     return replace(source, dimensions=dimensions)
 
 

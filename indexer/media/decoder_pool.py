@@ -41,7 +41,8 @@ class Decoders:
 
     def __init__(self, workers: int, time_limit: float = TIME_LIMIT) -> None:
         self._time_limit = time_limit
-        self._processes = [ChildProcess() for _ in range(workers)]
+        # There is a decoder for each core, so numpy's own threads would only spin.
+        self._processes = [ChildProcess(OPENBLAS_NUM_THREADS="1") for _ in range(workers)]
         self._idle = queue.LifoQueue[ChildProcess]()
         for process in self._processes:
             self._idle.put(process)

@@ -29,6 +29,11 @@ def follow_parent() -> None:
     threading.Thread(target=exit_after_parent, daemon=True).start()
 
 
+def _start_child(environment: dict[str, str]) -> None:
+    os.environ.update(environment)
+    follow_parent()
+
+
 class ChildDiedError(Exception):
     """A child process ended before it answered: it crashed, or was killed."""
 
@@ -40,7 +45,9 @@ class ChildTimeoutError(Exception):
 class ChildProcess:
     """Runs functions in one process, which starts on first use and again after it has died."""
 
-    def __init__(self) -> None:
+    def __init__(self, **environment: str) -> None:
+        """It sets these variables before it imports a function."""
+        self._environment = environment
         self._executor: ProcessPoolExecutor | None = None
         self._process: BaseProcess | None = None
         self._closed = False
@@ -75,7 +82,7 @@ class ChildProcess:
                 if self._process and not self._process.is_alive():
                     self._stop()
                 executor = self._executor = self._executor or ProcessPoolExecutor(
-                    1, SPAWN, follow_parent
+                    1, SPAWN, _start_child, (self._environment,)
                 )
                 if self._process is None:
                     pid = executor.submit(os.getpid).result()

@@ -4,7 +4,7 @@ from fnmatch import fnmatch
 import httpx
 import pytest
 
-from indexer.encoders.hub import fetch
+from indexer.encoders.hub import fetch, revision_of
 from indexer.encoders.sources import BEST, DEFAULT, Source, resolve
 from indexer.errors import UnavailableError
 
@@ -35,11 +35,12 @@ def test_weights_in_the_folders_of_modules_are_fetched_once(tmp_path, monkeypatc
     model = fetch("someone/model", None)
     assert {str(file.relative_to(model)) for file in model.rglob("*.*")} == set(needed)
     downloads.clear()
+    assert revision_of("someone/model") == model.name
     assert (fetch("someone/model", None), any(downloads)) == (model, False)
 
 
-def test_a_library_remembers_the_model_behind_a_short_name(tmp_path, monkeypatch):
-    monkeypatch.setattr("indexer.encoders.sources.fetch", lambda *_: tmp_path / "a1b2")
+def test_a_library_remembers_the_model_behind_a_short_name(monkeypatch):
+    monkeypatch.setattr("indexer.encoders.sources.revision_of", lambda _: "a1b2")
     assert resolve("fast") == Source("google/siglip2-base-patch32-256", "a1b2")
     assert resolve("best") == resolve("google/siglip2-large-patch16-256") == BEST
     assert resolve("default") == DEFAULT
