@@ -94,17 +94,15 @@ class Selection:
 
     def count(self, at_most: int) -> int:
         """How many photos pass, counting no further than needed."""
-        some = self.shown(entries.c.photo_id).distinct().limit(at_most).subquery()
+        # Keys are far quicker to tell apart than ids. With no vector yet, an entry stands alone.
+        key = func.coalesce(entries.c.key, -entries.c.id)
+        query = self._shown_by_index(key) if self.clauses else self.shown(entries.c.photo_id)
+        some = query.distinct().limit(at_most).subquery()
         return self._db.scalar(select(func.count()).select_from(some)) or 0
 
     def has_photos(self) -> bool:
-        """Read from a clause's index even if all are broad, since what passes may come last."""
-        if not self.clauses:
-            return self.count(at_most=1) > 0
-        clause = (len(self.clauses) > 1 and self.narrowest) or self.clauses[-1]
-        source = clause.source.subquery()
-        query = select(entries.c.id).join_from(source, entries, entries.c.id == source.c[0])
-        return self._db.scalar(query.where(self.passes, _NOT_HIDDEN).limit(1)) is not None
+        query = self._shown_by_index(entries.c.id) if self.clauses else self.shown(entries.c.id)
+        return self._db.scalar(query.limit(1)) is not None
 
     def keys(self, space: str) -> list[int]:
         """Of the vectors of all photos that pass, and perhaps of hidden ones."""
@@ -161,6 +159,13 @@ class Selection:
             for photo_id, photo in found.items()
             if photo_id in paths
         }
+
+    def _shown_by_index(self, column: Any) -> Select[Any]:
+        """Read from a clause's index even if all are broad, since what passes may come last."""
+        clause = (len(self.clauses) > 1 and self.narrowest) or self.clauses[-1]
+        source = clause.source.subquery()
+        query = select(column).join_from(source, entries, entries.c.id == source.c[0])
+        return query.where(self.passes, _NOT_HIDDEN)
 
     def _in_order(
         self, oldest_first: bool, start: DatePoint | None, backwards: bool

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from indexer.encoders.protocol import Vectors
 from indexer.index.segments import Keys, Segment
+from indexer.system.resources import usable_cores
 
 Batch = tuple[Keys, Vectors]
 """Keys and their scores, best first. No tie is split between two batches."""
@@ -19,6 +21,8 @@ _FEWEST_RESCORED = 128
 _MOST_RESCORED = 32768
 _DEVIATIONS = 4  # Of a rough score's error. One in 30,000 errors is larger.
 _ROUNDING = 1e-5
+
+_cores = cache(usable_cores)  # It reads files.
 
 
 def ranking(
@@ -39,8 +43,7 @@ def ranking(
     count = _FIRST_RESCORED if noise else _FEWEST_RESCORED + expected
     keys, scores, given = np.zeros(0, np.int64), np.zeros(0, np.float32), 0
     while scans:
-        spent = [scan for scan in scans if not len(scan.rough)]
-        list((threads.map if len(spent) > 2 else map)(_Scan.deepen, spent))
+        _deepen([scan for scan in scans if not len(scan.rough)], threads)
         floor = _least_of_best(np.concatenate([scan.rough for scan in scans]), count)
         taken = [(scan.segment, *scan.take(floor)) for scan in scans]
         exact = np.concatenate([segment.scores(rows, query) for segment, rows, _ in taken])
@@ -72,6 +75,21 @@ def scored(segments: Sequence[Segment], keys: Keys, query: Vectors) -> Batch:
             found.append(inside)
             scores.append(segment.scores(held.searchsorted(inside), query))
     return _best_first(np.concatenate(found), np.concatenate(scores))
+
+
+def _deepen(scans: "list[_Scan]", threads: Executor) -> None:
+    """This thread works too, so it never waits for one that is busy or slow to wake."""
+    waiting = iter(scans)
+
+    def work() -> None:
+        for scan in waiting:
+            scan.deepen()
+
+    helpers = [threads.submit(work) for _ in range(min(_cores(), len(scans) // 2) - 1)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
 
 
 def _least_of_best(scores: Vectors, count: int) -> float:
