@@ -4,6 +4,7 @@ Two things are decided, both from the top of the ranking within the caller's sco
 thing is there at all, and if it is, how far below the best photo a match may score.
 """
 
+import re
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,9 @@ _CROWDED, _UNCROWDED = 0.04, 0.06
 MOST_EASED = 0.015
 """Facts lower the bar by no more than this. benchmarks/understanding.py measures the easing."""
 _FEW_MATCHES, _LOWEST_EASED_BAR, _NEAR_THE_BEST = 5, 0.075, 0.035
+
+# One word with four or more digits in a row that are no year: `IMG_0042`, but not `1960s`.
+_SERIAL_NUMBER = re.compile(r"\S*?(?<!\d)(?!(19|20)\d\d(?!\d))\d{4}\S*")
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,8 @@ def match_threshold(
     calibration = (BY_COSINE if plain else BY_RELEVANCE).get(source)
     if calibration is None:
         return None
+    if not plain and _SERIAL_NUMBER.fullmatch(text.strip()):
+        return inf  # The model sees something in any of these. Only names and read text can match.
     depth = SHORTLIST if calibration.luck else round(_RUNNER_UP_SHARE * _USUAL)
     leading, version = list(islice(scores, depth)), (library.directory, state.revision)
     return calibration.threshold(
