@@ -46,7 +46,7 @@ class JobStatus(BaseModel):
     state: JobState
     done: int
     total: int = Field(description="Of a scan, the files that are new or changed.")
-    seconds_left: int | None = Field(description="An estimate, while it runs.")
+    seconds_left: int | None = Field(description="Estimated. Later analysis is another job.")
     failed: list[Failure] = Field(description="Single files. They do not fail the job.")
     error: str | None = Field(description="Why the job as a whole failed.")
     files: list[UploadedFile] = Field(description="Of an upload, in the order sent.")

@@ -26,7 +26,7 @@ class OpenJob(BaseModel):
     state: JobState
     done: int
     total: int
-    seconds_left: int | None = Field(description="An estimate, while it runs.")
+    seconds_left: int | None = Field(description="Estimated. Later analysis is another job.")
 
 
 class Status(BaseModel):
