@@ -17,7 +17,7 @@ from benchmarks.timing import median_ms
 from tests.support.running import answer
 
 SCENES, OTHERS = DATA / "scenes", DATA / "everyday"
-VIDEOS = DATA / "videos/sample-videos"
+CAMERA, VIDEOS = DATA / "camera", DATA / "videos/sample-videos"
 CODE = "TD01167104"
 """Printed on the first receipt."""
 
@@ -62,7 +62,7 @@ class Size:
         library = WORK / f"features-{self.generated}"
         if self.generated and not library.exists():
             answer(library, "import", generated_export(self.generated))
-        answer(library, "index", SCENES, VIDEOS, _receipts(), "--text")
+        answer(library, "index", SCENES, CAMERA, VIDEOS, _receipts(), "--text")
         answer(library, "duplicates")
         return library
 

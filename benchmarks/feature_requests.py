@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from benchmarks.feature_inputs import CODE, OTHERS, SCENES, VIDEOS, Case, Row, Size, copy_of
+from benchmarks.feature_inputs import CAMERA, CODE, OTHERS, SCENES, VIDEOS, Case, Row, Size, copy_of
 from benchmarks.places import DATA
 from tests.support.running import eventually, finished, serving, wait_until_idle
 
@@ -102,7 +102,7 @@ def _searching(api: _Api, size: Size) -> Iterator[Case]:
 def _browsing(api: _Api, size: Size) -> Iterator[Case]:
     ids, video, moments = api.ids_in(SCENES), next(api.ids_in(VIDEOS)), count()
     years = cycle(api.get("timeline/years").json()["years"])
-    receipt = api.found(text=CODE)[0]["id"]
+    receipt, large = api.found(text=CODE)[0]["id"], api.ids_in(CAMERA)
 
     def download() -> object:
         url = api.post("downloads", photos=list(islice(ids, size.many))).json()["url"]
@@ -132,8 +132,8 @@ def _browsing(api: _Api, size: Size) -> Iterator[Case]:
         30,
     )
     yield Case("A range of a video", played, 100)
-    yield Case("Preview", lambda: api.get(f"photos/{next(ids)}/preview"), 300)
-    yield Case("Full size", lambda: api.get(f"photos/{next(ids)}/full-size"), 1000)
+    yield Case("Preview of a camera photo", lambda: api.get(f"photos/{next(large)}/preview"), 300)
+    yield Case("The same, at full size", lambda: api.get(f"photos/{next(large)}/full-size"), 1000)
     yield Case("Download N as a ZIP", download, 10 * size.many + 100, 3)
 
 
