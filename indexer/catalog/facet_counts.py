@@ -4,16 +4,16 @@ An entry never changes and its id is never reused, so a column only needs the ne
 Which entries exist and pass is the catalog's word each time.
 """
 
+import json
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Text, cast, func, select
 
 from indexer.catalog.bulk_columns import Ids, joined, numbers_in
 from indexer.catalog.conditions import Metadata, field_in, group_of, values_of
@@ -25,6 +25,7 @@ from indexer.catalog.selection import Selection
 
 _CACHED_COLUMNS = 64
 _CACHED_BYTES = 32 * 2**20
+_ITEMS_AT_ONCE = 10_000
 _FACTS = ("camera", "place", "format")
 
 
@@ -97,26 +98,25 @@ class FacetCounter:
         self, db: Connection, names: Sequence[tuple[str, bool]], last_entry: int
     ) -> "list[_Column]":
         """Each name is a field, and whether it is wanted for grouping. One pass fills them all."""
-        behind: dict[_Column, Callable[[Metadata], Iterable[Any]]] = {}
-        columns = []
-        for field, grouping in names:
-            columns.append(
-                column := self._fields.setdefault((field.casefold(), grouping), _Column())
-            )
-            if column.last_entry < last_entry:
-                behind[column] = partial(_group_in if grouping else _values_in, field)
-        if behind:
-            query = select(entries.c.id, items.c.metadata).join(
-                items, items.c.key == entries.c.item
-            )
-            newer = entries.c.id > min(column.last_entry for column in behind)
-            found: dict[_Column, dict[Hashable, list[int]]] = {c: defaultdict(list) for c in behind}
-            for entry, metadata in db.execute(query.where(newer).execution_options(yield_per=2000)):
-                for column, read in behind.items():
-                    for value in read(metadata) if entry > column.last_entry else ():
-                        found[column][value].append(entry)
-            for column, by_value in found.items():
-                column.extend(by_value.items(), last_entry)
+        columns = [
+            self._fields.setdefault((field.casefold(), grouping), _Column())
+            for field, grouping in names
+        ]
+        behind = {
+            column: name
+            for column, name in zip(columns, names, strict=True)
+            if column.last_entry < last_entry
+        }
+        found: dict[_Column, dict[Hashable, list[int]]] = {c: defaultdict(list) for c in behind}
+        known = min((column.last_entry for column in behind), default=None)
+        for entry_ids, metadata in () if known is None else _metadata_after(db, known):
+            for column, (field, grouping) in behind.items():
+                read = _group_in if grouping else _values_in
+                for value, holders in _by_value(field, entry_ids, metadata, column.last_entry):
+                    for counted in read(field, {field: value}):
+                        found[column][counted] += holders
+        for column, by_value in found.items():
+            column.extend(by_value.items(), last_entry)
         return columns
 
     def _groups(self, column: "_Column", passes: Mask, photo_count: int) -> int:
@@ -197,6 +197,32 @@ class _PhotoColumns:
         for name, column in self.facts.items():
             column.extend(groups[name], last_entry)
         self.keys, self.is_item = keys, is_item
+
+
+def _metadata_after(db: Connection, entry: int) -> Iterator[tuple[Sequence[int], list[Metadata]]]:
+    """The later entries that are items, and their metadata, in batches that are parsed as one."""
+    query = select(entries.c.id, cast(items.c.metadata, Text)).where(entries.c.id > entry)
+    query = query.join(items, items.c.key == entries.c.item)
+    for rows in db.execute(query.execution_options(yield_per=_ITEMS_AT_ONCE)).partitions():
+        entry_ids, texts = zip(*rows, strict=True)
+        yield entry_ids, json.loads(f"[{','.join(texts)}]")
+
+
+def _by_value(
+    field: str, entry_ids: Sequence[int], metadata: Sequence[Metadata], after: int
+) -> Iterable[tuple[Any, list[int]]]:
+    """Each value that the field has as written, with its entries. Items repeat both a lot."""
+    names = [name for name in set[str]().union(*metadata) if name.casefold() == field.casefold()]
+    if len(names) == 1:
+        values = [each.get(names[0]) for each in metadata]
+    else:
+        values = [field_in(each, field) for each in metadata]
+    written, holders = list(map(repr, values)), defaultdict(list)
+    for entry, text in zip(entry_ids, written, strict=True):
+        if entry > after:
+            holders[text].append(entry)
+    value_of = dict(zip(written, values, strict=True))
+    return [(value_of[text], own) for text, own in holders.items()]
 
 
 def _passing(db: Connection, selection: Selection, last_entry: int) -> Mask:

@@ -36,7 +36,9 @@ def test_counts_follow_the_catalog_through_changes(library):
         new = {
             f"k{source.randrange(40)}": {
                 "size": source.choice([1, 1.0, 2, 2.5, True, "L", None]),
-                "Tags": source.choice([[], ["sale"], ["sale", "new", "sale"], "new"]),
+                source.choice(["Tags", "Tags", "TAGS"]): source.choice(
+                    [[], ["sale"], ["sale", "new", "sale"], "new"]
+                ),
             }
             for _ in range(8)
         }
@@ -62,8 +64,9 @@ def check(counts, groups, photos):
     assert (counts.results, counts.items) == (len(photos), len(items))
     cameras = Counter(photo.facts.camera for photo in photos if photo.facts.camera)
     assert counts.facts["camera"] == sorted(cameras.items(), key=lambda pair: (-pair[1], pair[0]))
-    for field, written in (("size", "size"), ("tags", "Tags")):
-        values = (value for item in items for value in set(listed(item[written])))
+    items = [{name.lower(): value for name, value in item.items()} for item in items]
+    for field in ("size", "tags"):
+        values = (value for item in items for value in set(listed(item[field])))
         plain = Counter((value is True, value) for value in values)
         assert {(value is True, value): n for value, n in counts.fields[field]} == plain
     sizes = {(item["size"] is True, item["size"]) for item in items if item["size"] is not None}
