@@ -28,7 +28,7 @@ LEADING = 11
 
 # `python -m benchmarks.scale --parts candidates` measures the recall that these numbers give.
 _FEWEST_CELLS, _MOST_CELLS = 32, 256
-_ABOUT_AS_NEAR = 1.6  # As the nearest cell, in squared distance.
+_ABOUT_AS_NEAR = 2  # As the nearest cell, in squared distance. At 1.6, real photos lose 2.4%.
 _TRAINING_VECTORS_A_CELL = 32
 _TRAINING_ROUNDS = 6
 _ADDED_AT_ONCE = 8192
