@@ -36,11 +36,13 @@ _PHOTOS = select(photos.c.id, key_of(photos.c.id), *FACTS, *RESOLVED).where(
     photos.c.id.in_(_VALUES)
 )
 # A holder is what gets an entry: an item, or a file that no item names.
-_HOLDERS = select(
-    files.c.photo_id, files.c.path, files.c.hints, items.c.key, items.c.metadata
-).outerjoin(items, items.c.path == files.c.path)
+_HOLDER = select(files.c.photo_id, files.c.path, files.c.hints, items.c.key, items.c.metadata)
+_HOLDERS = _HOLDER.outerjoin(items, items.c.path == files.c.path)
 _HOLDERS_OF_PHOTOS = _HOLDERS.where(files.c.photo_id.in_(_VALUES))
-_HOLDERS_WITH_KEYS = _HOLDERS.where(items.c.key.in_(_VALUES), files.c.photo_id.is_not(None))
+# With the outer join, SQLite would read every file.
+_HOLDERS_WITH_KEYS = _HOLDER.join_from(items, files, items.c.path == files.c.path).where(
+    items.c.key.in_(_VALUES), files.c.photo_id.is_not(None)
+)
 _UNNAMED_FILES = _HOLDERS.where(
     files.c.path.in_(_VALUES), files.c.photo_id.is_not(None), items.c.key.is_(None)
 )

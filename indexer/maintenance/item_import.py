@@ -77,10 +77,14 @@ def import_items(library: Library, space: str, directory: Path, progress: JobPro
         ):
             new = _store_photos(db, space, batch)
             copies = dict(zip(names, staged, strict=True))
+            stored = items_by_key(db, [item.key for item in batch])
+            present = photos_at(db, [_absent_path(directory, item) for item in batch])
             records = [
                 FileRecord(str(item.file), in_place[item.key], item.id)
                 if item.key in in_place
-                else _file_for(library, db, directory, item, copies)
+                else _kept_picture(library, db, item, stored.get(item.key))
+                or _copied_picture(library, db, item, copies)
+                or _offline_file(_absent_path(directory, item), item, present)
                 for item in batch
             ]
             known = files_at(db, [record.path for record in records])
@@ -166,31 +170,37 @@ def _store_photos(db: Connection, space: str, batch: Sequence[ExportedItem]) -> 
     return list(new)
 
 
-def _file_for(
-    library: Library,
-    db: Connection,
-    directory: Path,
-    item: ExportedItem,
-    copies: Mapping[str, StagedFile],
-) -> FileRecord:
-    """The library's own copy of the picture, or an offline file if the export has none."""
-    if (item.thumbnail_only or not item.picture) and (kept := _kept_picture(library, db, item)):
-        return kept  # The export has no better one, and replacing it would delete it.
-    if item.id and item.picture:
-        path = library.store.item_path(item.id, stored_format(db, item.id))
-        path = library.store.thumbnail_path(item.id) if item.thumbnail_only else path
-        library.store.place({path: copies[item.picture].path})
-        stamp = THUMBNAIL_ONLY if item.thumbnail_only else stamp_of(path.stat())
-        return FileRecord(str(path), stamp, item.id)
-    absent = item.file or str(directory.resolve() / PICTURES / str(item.id))
-    if item.id and photos_at(db, [absent]).get(absent, item.id) != item.id:
-        absent = f"{absent} ({item.id[:8]})"
-    return FileRecord(absent, _NOT_SEEN, item.id, online=False)
+def _copied_picture(
+    library: Library, db: Connection, item: ExportedItem, copies: Mapping[str, StagedFile]
+) -> FileRecord | None:
+    """The library's own copy of the export's picture, if that has one."""
+    if not (item.id and item.picture):
+        return None
+    path = library.store.item_path(item.id, stored_format(db, item.id))
+    path = library.store.thumbnail_path(item.id) if item.thumbnail_only else path
+    library.store.place({path: copies[item.picture].path})
+    stamp = THUMBNAIL_ONLY if item.thumbnail_only else stamp_of(path.stat())
+    return FileRecord(str(path), stamp, item.id)
 
 
-def _kept_picture(library: Library, db: Connection, item: ExportedItem) -> FileRecord | None:
-    """The library's own file for this key, if it holds the same photo."""
-    stored = items_by_key(db, [item.key]).get(item.key)
+def _absent_path(directory: Path, item: ExportedItem) -> str:
+    return item.file or str(directory.resolve() / PICTURES / str(item.id))
+
+
+def _offline_file(path: str, item: ExportedItem, present: Mapping[str, str]) -> FileRecord:
+    """`present` has the photo at each path that the library knows, which may be another one."""
+    if item.id and present.get(path, item.id) != item.id:
+        path = f"{path} ({item.id[:8]})"
+    return FileRecord(path, _NOT_SEEN, item.id, online=False)
+
+
+def _kept_picture(
+    library: Library, db: Connection, item: ExportedItem, stored: Item | None
+) -> FileRecord | None:
+    """The library's own file for this key, if it holds the same photo and the export has no
+    better one. Replacing it would delete it."""
+    if item.picture and not item.thumbnail_only:
+        return None
     if stored is None or not library.store.owns(stored.path) or not os.path.isfile(stored.path):
         return None
     known = files_at(db, [stored.path]).get(stored.path)
