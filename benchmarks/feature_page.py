@@ -76,15 +76,14 @@ def _cases(page: Page, size: Size) -> Iterator[Case]:
     shows(_TILES)
     yield once("Opening a video", clicking(_TILES), "#viewer :is(video, #preview)")
 
+    def select_all() -> None:
+        page.click("#start-selecting")
+        page.click("#select-all")
+        page.get_by_text("104 selected").wait_for()
+
     page.goto(f"/?folder={SCENES}")
     shows(_TILES)
-    page.click("#start-selecting")
-    yield once(
-        "Selecting 104 photos",
-        clicking("#select-all"),
-        "#selection:has(#download-selection:enabled)",
-    )
-    page.get_by_text("104 selected").wait_for()
+    yield Case("Selecting 104 photos", select_all, _LIMIT, 1)
 
     def download() -> None:
         with page.expect_download() as started:
@@ -94,9 +93,7 @@ def _cases(page: Page, size: Size) -> Iterator[Case]:
     yield Case("Downloading them", download, 3000, 1)
     page.goto(f"/?folder={SCENES}")
     shows(_TILES)
-    page.click("#start-selecting")
-    page.click("#select-all")
-    page.get_by_text("104 selected").wait_for()
+    select_all()
     yield once("Hiding them", clicking("#hide-selection"), "#toast button", 3000)
     yield once("Undoing that", clicking("#toast button"), _TILES, 3000)
     yield once("Opening the duplicates", clicking("a[data-view=duplicates]"), "#groups .group")

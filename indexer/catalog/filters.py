@@ -242,7 +242,20 @@ def index_match(
     It tests the column `terms` in PostgreSQL, and `fts5` in SQLite. Terms hold only letters, digits
     and one sign, so none needs escaping.
     """
+    return matches_query(db.dialect.name, literal(index_query(db, choices)), fts5)
 
+
+def matches_query(
+    dialect: str, query: ColumnElement[str], fts5: ColumnElement[Any]
+) -> ColumnElement[bool]:
+    """The same test, of what `index_query` gives. That may be a parameter of a kept statement."""
+    if dialect == "postgresql":
+        # As a subquery, so that the planner cannot see that a term is common and shun the index.
+        return _TSVECTOR.bool_op("@@")(select(cast(query, _TsQuery())).scalar_subquery())
+    return fts5.match(query)
+
+
+def index_query(db: Connection, choices: Sequence[Sequence[Sequence[str]]]) -> str:
     def query(quote: str, prefix: str, both: str, either: str) -> str:
         def spelt(term: str) -> str:
             return quote + term.rstrip("*") + quote + prefix * term.endswith("*")
@@ -253,7 +266,5 @@ def index_match(
         return both.join(f"({group})" for group in groups)
 
     if is_postgresql(db):
-        # As a subquery, so that the planner cannot see that a term is common and shun the index.
-        wanted = select(cast(literal(query("'", ":*", " & ", " | ")), _TsQuery()))
-        return _TSVECTOR.bool_op("@@")(wanted.scalar_subquery())
-    return fts5.match(query('"', "*", " AND ", " OR "))
+        return query("'", ":*", " & ", " | ")
+    return query('"', "*", " AND ", " OR ")

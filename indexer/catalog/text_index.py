@@ -5,13 +5,25 @@ spaces. The index only narrows down: whoever asks must look at each candidate's 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import accumulate
 
-from sqlalchemy import Connection, column, delete, func, insert, select, table
+from sqlalchemy import (
+    Connection,
+    Select,
+    Text,
+    bindparam,
+    column,
+    delete,
+    func,
+    insert,
+    select,
+    table,
+)
 
 from indexer.catalog.database import chunks
 from indexer.catalog.engines import is_postgresql
-from indexer.catalog.filters import index_match
+from indexer.catalog.filters import index_query, matches_query
 from indexer.catalog.parts import NO_SPACE, Parts, parts_of, store_parts
 from indexer.catalog.schema import parts, picture_texts
 from indexer.catalog.terms import words_in
@@ -60,11 +72,17 @@ def folded(lines: Sequence[str]) -> str:
 
 def candidates(db: Connection, choices: Sequence[Sequence[Sequence[str]]]) -> dict[str, str]:
     """The folded lines of the photos that have, for each choice, all terms of one of its lists."""
-    query = select(picture_texts.c.photo_id, picture_texts.c.words)
-    matches = index_match(db, choices, _FTS5.c.picture_text_terms)
-    if not is_postgresql(db):
+    found = db.execute(_candidates(db.dialect.name), {"query": index_query(db, choices)})
+    return dict(found.all())
+
+
+@cache
+def _candidates(dialect: str) -> Select[str, str]:
+    """Nearly every search runs it, and building it takes longer than that."""
+    matches = matches_query(dialect, bindparam("query", type_=Text), _FTS5.c.picture_text_terms)
+    if dialect != "postgresql":
         matches = picture_texts.c.id.in_(select(_FTS5.c.rowid).where(matches))
-    return dict(db.execute(query.where(matches)).all())
+    return select(picture_texts.c.photo_id, picture_texts.c.words).where(matches)
 
 
 def inner_terms(characters: str) -> list[str]:

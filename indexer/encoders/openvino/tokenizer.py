@@ -59,13 +59,14 @@ class TokenEmbedder:
         return ids if padding is None else ids + [padding] * (length - len(ids))
 
     def rows(self, text: str) -> Vectors:
-        distinct, places = np.unique(self.ids(text), return_inverse=True)
-        rows = np.empty((len(distinct), self._config.width), np.float16)
+        ids = self.ids(text)
+        place_of = {token: place for place, token in enumerate(set(ids))}
+        rows = np.empty((len(place_of), self._config.width), np.float16)
         with self._table.open("rb", buffering=0) as table:
-            for token, row in zip(distinct, rows, strict=True):
-                table.seek(int(token) * row.nbytes)
+            for token, row in zip(place_of, rows, strict=True):
+                table.seek(token * row.nbytes)
                 table.readinto(row.data)
-        return rows.astype(np.float32)[places]
+        return rows.astype(np.float32)[[place_of[token] for token in ids]]
 
 
 def export_tokenizer(checkpoint: Checkpoint, directory: Path) -> TokenizerConfig:
