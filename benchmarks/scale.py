@@ -19,7 +19,7 @@ from typing import Any
 import httpx
 import numpy as np
 
-from benchmarks import baseline, candidates
+from benchmarks import baseline, candidate_recall
 from benchmarks.generating import SHARES, generated_export, photo_id, read_into_page_cache
 from benchmarks.places import DATA, LIKENESS, WORK
 from benchmarks.plotting import plot_growth
@@ -202,7 +202,7 @@ def measure(count: int, parts: Collection[str]) -> dict[str, float]:
     read_into_page_cache(directory)  # The baseline's vectors are in memory too.
     if "candidates" in parts:
         with Library(directory, Settings().cache) as library:
-            found |= candidates.in_library(library, vectors())
+            found |= candidate_recall.in_library(library, vectors())
     if "rest" in parts:
         starts = [(first_answer_ms(directory), first_answer_ms(WORK / "empty")) for _ in range(3)]
         found["start"], found["start, empty"] = map(statistics.median, zip(*starts, strict=True))

@@ -26,7 +26,7 @@ from indexer.system.resources import usable_cores
 LEADING = 11
 """The results that matter most: a photo itself, and its candidates."""
 
-# `python -m benchmarks.scale --parts candidates` measures the recall that these numbers give.
+# `python -m benchmarks.candidate_recall` measures the recall that these numbers give.
 _FEWEST_CELLS, _MOST_CELLS = 32, 256
 _ABOUT_AS_NEAR = 2  # As the nearest cell, in squared distance. At 1.6, real photos lose 2.4%.
 _TRAINING_VECTORS_A_CELL = 32
