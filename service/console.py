@@ -19,7 +19,8 @@ class _ToStandardError(logging.Handler):
 
 def say(message: str) -> None:
     """While a bar is shown, it stands in for `sys.stderr`, and puts the message above itself."""
-    print(plain(message), file=sys.stderr, flush=True)
+    if sys.stderr:  # If it is closed, `print` would write among the answers.
+        print(plain(message), file=sys.stderr, flush=True)
 
 
 def plain(text: str) -> str:
