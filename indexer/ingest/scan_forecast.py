@@ -38,15 +38,18 @@ def with_forecast(
         seconds = pace.seconds_left() or 0
         if pace.seconds_measured() >= _MEASURED_SECONDS and seconds >= _LONG_SECONDS:
             reads_text = TextAnalyser().enabled(library)
-            log.info(_forecast(progress.total - progress.done, seconds, source, reads_text))
+            left, switching = progress.total - progress.done, source != library.source()
+            log.info(_forecast(left, seconds, source, reads_text, switching))
             break
     yield from files
 
 
-def _forecast(files: int, seconds: int, source: Source, reads_text: bool) -> str:
+def _forecast(files: int, seconds: int, source: Source, reads_text: bool, switching: bool) -> str:
     sentences = [
         f"Indexing the remaining {files:,} files will take about {in_words(seconds)}.",
-        "The newest photos come first, and can be searched at once.",
+        "Searches use the old encoder until then."
+        if switching
+        else "The newest photos come first, and can be searched at once.",
     ]
     if reads_text:
         sentences.append(
