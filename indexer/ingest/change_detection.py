@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from indexer.catalog.files import Known, files_in, online_files_under
@@ -48,6 +49,8 @@ class FolderChanges:
     """Of the videos to take in, in bytes."""
     _photos: ScanOrder = field(default_factory=ScanOrder)
     _videos: ScanOrder = field(default_factory=ScanOrder)
+    _devices: dict[str, int] = field(default_factory=dict)
+    """The one that each directory was on when it was walked."""
 
     def walk(self, root: str) -> None:
         with self.library.catalog.read() as db:
@@ -57,6 +60,7 @@ class FolderChanges:
             path = stack.pop()
             listing = self._list(path, unseen.pop(path, None))
             if listing is not None:
+                self._devices[path] = listing.device
                 self._compare(path, listing)
                 stack += sorted(listing.directories, reverse=True)
         passed_by = [
@@ -78,14 +82,44 @@ class FolderChanges:
 
     def incoming(self) -> Iterator[IncomingFile]:
         """The files to take in, listed afresh, the newest first. Videos are slow, and come last."""
-        yield from self._photos.newest_first(partial(self._incoming_in, videos=False))
-        yield from self._videos.newest_first(partial(self._incoming_in, videos=True))
+        for order, videos in ((self._photos, False), (self._videos, True)):
+            files = order.newest_first(partial(self._incoming_in, videos=videos))
+            yield from filter(self._is_still_there, files)
+
+    def _is_still_there(self, file: IncomingFile) -> bool:
+        """A file may wait long for its turn. One that cannot be looked at is left to fail."""
+        try:
+            os.lstat(file.path)
+        except OSError as error:
+            went = self._went_offline(os.path.dirname(file.path))
+            return not (went or isinstance(error, FileNotFoundError))
+        return True
+
+    def _went_offline(self, directory: str) -> bool:
+        """Since the walk. If so, the outermost directory that went with it is marked."""
+        went = list(takewhile(self._has_left, (directory, *map(str, Path(directory).parents))))
+        if went and not self.is_offline(went[-1]):
+            self._mark_offline(went[-1])
+        return bool(went)
+
+    def _has_left(self, directory: str) -> bool:
+        """An unmounted disk may leave its bare mount point, which is on another device."""
+        try:
+            return directory in self._devices and (
+                self._devices[directory] != os.stat(directory).st_dev
+            )
+        except OSError:
+            return True
 
     def _incoming_in(self, path: str, videos: bool) -> list[tuple[IncomingFile, str]]:
         try:
             listing = self._listed(path)
         except OSError:
-            self._mark_offline(path)
+            if not self._went_offline(path):
+                self._mark_offline(path)
+            return []
+        # A share that was only mounted again has another device too, but still has its files.
+        if not listing.stamps and self._went_offline(path):
             return []
         return [
             (file, listing.stamps[file.path])

@@ -60,6 +60,7 @@ class Rules:
 @dataclass
 class Listing:
     identity: Directory
+    device: int
     stamps: dict[str, str] = field(default_factory=dict)
     """The stamp of each file that may be a photo, by path."""
 
@@ -84,7 +85,7 @@ def list_directory(path: str, rules: Rules = _ONLY_CLUTTER) -> Listing:
     """Links to files are followed. Links to directories are not, so a walk cannot loop."""
     status = os.stat(path)
     mount = status.st_dev != os.stat(os.path.dirname(path)).st_dev
-    listing = Listing(Directory(f"{status.st_dev}:{status.st_ino}", mount))
+    listing = Listing(Directory(f"{status.st_dev}:{status.st_ino}", mount), status.st_dev)
     beside = {}
     with os.scandir(path) as entries:
         for entry in entries:

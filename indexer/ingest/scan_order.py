@@ -80,8 +80,8 @@ class ScanOrder:
                 files = files_in(waiting.pop()[1])
                 for age, (file, _) in zip(self._ages_of(files), files, strict=True):
                     heapq.heappush(listed, (age, count := count - 1, file))
-            elif os.path.lexists((file := heapq.heappop(listed)[2]).path):  # It may have waited.
-                yield file
+            else:
+                yield heapq.heappop(listed)[2]
 
     def _directories_by_age(self) -> list[tuple[_Age, str]]:
         """By their newest files, the oldest first."""

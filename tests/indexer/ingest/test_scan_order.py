@@ -1,6 +1,8 @@
+import errno
 import os
 import time
 from datetime import datetime
+from unittest.mock import Mock
 
 import pytest
 from PIL import ExifTags, Image
@@ -85,3 +87,45 @@ def test_a_file_that_went_while_it_waited_is_passed_over(library, folder):
     assert next(files) == names[0]
     (folder / names[1]).unlink()
     assert list(files) == [names[2]]
+
+
+@pytest.mark.parametrize("leaves_mount_point", [False, True])
+def test_a_disk_that_goes_in_the_midst_of_a_scan_is_offline(
+    library, folder, any_size, leaves_mount_point
+):
+    disk = folder / "disk"
+    for year in range(2010, 2016):
+        write(folder, f"disk/{'ab'[year % 2]}/{year}.jpg", year)
+    write(folder, "disk/old/a.jpg", 2001)
+    elsewhere = write(folder, "home/a.jpg", 2000)
+    changes = FolderChanges(library, None, JobProgress(), Rules())
+    changes.walk(str(folder))
+    files = changes.incoming()
+    next(files)
+    disk.rename(folder.parent / "unplugged")
+    if leaves_mount_point:
+        disk.mkdir()
+        changes._devices[str(disk)] += 1  # As if it had been on a device of its own.
+    assert [file.path for file in files] == [str(folder / elsewhere)]
+    assert changes.offline == [str(disk)]
+
+
+def test_a_waiting_file_that_cannot_be_looked_at_is_tried_so_that_it_is_reported(
+    library, folder, monkeypatch
+):
+    names = [write(folder, f"a/{year}.jpg", year) for year in (2020, 2010)]
+    files = incoming(library, folder)
+    next(files)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "lstat", Mock(side_effect=OSError(errno.EIO, "Input/output error")))
+        rest = list(files)
+    assert rest == names[1:]
+
+
+def test_a_share_that_was_mounted_again_since_the_walk_is_still_scanned(library, folder):
+    name = write(folder, "a/a.jpg")
+    changes = FolderChanges(library, None, JobProgress(), Rules())
+    changes.walk(str(folder))
+    changes._devices = {path: device + 1 for path, device in changes._devices.items()}
+    assert [file.path for file in changes.incoming()] == [str(folder / name)]
+    assert changes.offline == []
