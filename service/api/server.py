@@ -20,6 +20,7 @@ from service.api.guard import is_loopback
 from service.api.stalled_clients import protocol_with_timeout
 from service.background.supervisor import Supervisor
 from service.console import say
+from service.search.facets import count_ahead
 from service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -58,6 +59,8 @@ def serve(library: Library, settings: Settings) -> None:
             ready.set()
             log.info("Ready to search.")
             supervisor.start()
+            with suppress(LikenessError):  # The first request for facets would report it.
+                count_ahead(library, app.state.facet_counter)
 
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     log.info("Serving on http://%s:%d", host, listener.getsockname()[1])

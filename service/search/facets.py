@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from indexer.catalog.facet_counts import FacetCounter
 from indexer.catalog.scope import WHOLE_LIBRARY, Scope
 from indexer.catalog.selection import Selection
+from indexer.catalog.vectors import last_key
 from indexer.errors import LikenessError
 from indexer.library import Library
 from service.schemas import LONGEST_TEXT, Sentence
@@ -20,6 +21,7 @@ from service.search.sentence_queries import understand
 from service.search.unknown_fields import explain_empty, explain_uncounted
 
 MOST_VALUES = 500
+_MOST_COUNTED_AHEAD = 250_000  # Photos. Beyond that, only a server that is asked spends the memory.
 
 FieldName = Annotated[str, Field(min_length=1, max_length=100)]
 
@@ -91,6 +93,13 @@ def facets_of(
         formats=formats,
         warnings=warnings,
     )
+
+
+def count_ahead(library: Library, counter: FacetCounter) -> None:
+    """Fills the counter's columns of cameras, places and formats before anyone waits for them."""
+    with library.catalog.read() as db:
+        if last_key(db) <= _MOST_COUNTED_AHEAD:
+            counter.count(db, selection_for(db, Filters()))
 
 
 def _query_of(library: Library, request: FacetRequest, scope: Scope) -> Query | None:
