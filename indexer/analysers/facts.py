@@ -90,9 +90,18 @@ def _differs(old_thumbnail: bytes | None, prepared: Prepared) -> bool:
 
 def _with_new_hints(record: FileRecord) -> FileRecord:
     """Which files have sidecars is a scan's to notice."""
-    directory, name = os.path.split(record.path)
-    beside = _sidecars_in(directory, os.stat(directory).st_mtime_ns) if record.sidecars else {}
-    return replace(record, hints=hints_for(record.path, sidecars_among(name, beside)) or None)
+    sidecars = _sidecars_of(record.path, len(record.sidecars.split(" "))) if record.sidecars else []
+    return replace(record, hints=hints_for(record.path, sidecars) or None)
+
+
+def _sidecars_of(path: str, count: int) -> list[str]:
+    """A kept listing is believed only if it leads to as many sidecars as the last scan saw."""
+    directory, name = os.path.split(path)
+    found = sidecars_among(name, _sidecars_in(directory))
+    if len(found) != count or not all(map(os.path.isfile, found)):
+        _sidecars_in.cache_clear()
+        found = sidecars_among(name, _sidecars_in(directory))
+    return found
 
 
 def _room_for(sidecars: Mapping[str, str]) -> int:
@@ -100,6 +109,6 @@ def _room_for(sidecars: Mapping[str, str]) -> int:
 
 
 @cached(TTLCache(_LISTED_SIDECARS, ttl=60, getsizeof=_room_for), lock=threading.Lock())
-def _sidecars_in(directory: str, _modified_ns: int) -> dict[str, str]:
-    """Listed once for all of its files. Not for long: some file systems keep no such time."""
+def _sidecars_in(directory: str) -> dict[str, str]:
+    """Listed once for all of its files."""
     return sidecars_by_key(directory, os.listdir(directory))

@@ -1,3 +1,4 @@
+import os
 import shutil
 from functools import partial
 
@@ -24,6 +25,7 @@ from indexer.jobs.progress import JobProgress
 from indexer.system.fingerprints import photo_id_of
 from tests.support.running import index
 from tests.support.samples import photo, save
+from tests.support.tagged_photos import xmp_of
 
 
 class Sizes(PartsAnalyser):
@@ -165,6 +167,19 @@ def test_better_facts_embed_only_the_photos_that_now_look_different(quick, folde
     with quick.catalog.read() as db:
         assert pair_of(*pixel_ids) in dismissed_pairs(db)
     assert (pending_counts(quick)["facts"], index(quick).embedded) == (0, 0)
+
+
+def test_reading_facts_again_keeps_a_new_sidecar_where_directories_keep_no_time(
+    quick, folder, monkeypatch
+):
+    ids = [add(folder / "a.jpg", 30), add(folder / "b.jpg", 40)]
+    for stem, year in (("a", 1998), ("b", 1999)):
+        (folder / f"{stem}.xmp").write_bytes(xmp_of(f"{year}-01-01"))
+        os.utime(folder, (0, 0))
+        index(quick, folder)
+        monkeypatch.setattr(FactsAnalyser, "version", FactsAnalyser.version + 1)
+        analyse(quick, "facts")
+    assert [str(quick.photo(each).resolved.taken_at)[:4] for each in ids] == ["1998", "1999"]
 
 
 def test_parts_vectors_keep_their_cosines_in_a_byte_for_each_number(library):
