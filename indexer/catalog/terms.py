@@ -20,7 +20,7 @@ Shape = Literal["landscape", "portrait", "square", "panorama"]
 
 _LONGEST_WORD = 64
 # Scripts with no spaces between words: Thai, Lao, Burmese, Khmer, kana and Han.
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff"
     "\U00020000-\U0003ffff"
 )
@@ -162,8 +162,8 @@ def _split(folded: str, keep_clitics: bool) -> list[str]:
 def _unicode_word_finder() -> Callable[[str], list[str]]:
     import regex  # `re` has no class for combining marks. Plain English never pays for the import.
 
-    letter = rf"[\p{{L}}\p{{Nl}}\p{{No}}--[{_UNSPACED}]]"
-    return regex.compile(rf"(?V1)[{_UNSPACED}]|\d+|{letter}(?:{letter}|\p{{M}})*").findall
+    letter = rf"[\p{{L}}\p{{Nl}}\p{{No}}--[{UNSPACED}]]"
+    return regex.compile(rf"(?V1)[{UNSPACED}]|\d+|{letter}(?:{letter}|\p{{M}})*").findall
 
 
 @cache

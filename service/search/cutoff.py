@@ -17,8 +17,10 @@ from sqlalchemy import Connection
 from indexer.catalog.database import state_of
 from indexer.catalog.selection import Selection
 from indexer.catalog.stored_encoder import stored_source
+from indexer.catalog.terms import UNSPACED
 from indexer.encoders.sources import BEST, DEFAULT
 from indexer.library import Library
+from indexer.media.formats import is_photo_name
 from service.search.refinement import SHORTLIST, region_weight
 
 # The scores here are those of a scope with the usual number of photos.
@@ -33,8 +35,13 @@ MOST_EASED = 0.015
 """Facts lower the bar by no more than this. benchmarks/understanding.py measures the easing."""
 _FEW_MATCHES, _LOWEST_EASED_BAR, _NEAR_THE_BEST = 5, 0.075, 0.035
 
-# One word with four or more digits in a row that are no year: `IMG_0042`, but not `1960s`.
-_SERIAL_NUMBER = re.compile(r"\S*?(?<!\d)(?!(19|20)\d\d(?!\d))\d{4}\S*")
+_ONE_WORD = re.compile(rf"[^\s{UNSPACED}]+")
+_FOUR_DIGITS = re.compile(r"\d{4}")
+_YEAR_OR_DECADE = re.compile(r"(?<!\d)((19|20)\d\d(?!\d)|\d{3}0'?s\b)", re.IGNORECASE)
+# How cameras and scanners start a file's name. Their counters also pass through 1900 to 2099.
+_COUNTED_FILE = re.compile(
+    r"_?(c?img|imgp|imag|mg|dsc[a-z]?|dji|gopr|mvi|vid|mov|pict|sam|scan)[_-]?e?\d", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -109,13 +116,21 @@ def match_threshold(
     calibration = (BY_COSINE if plain else BY_RELEVANCE).get(source)
     if calibration is None:
         return None
-    if not plain and _SERIAL_NUMBER.fullmatch(text.strip()):
+    if not plain and is_serial_number(text.strip()):
         return inf  # The model sees something in any of these. Only names and read text can match.
     depth = SHORTLIST if calibration.luck else round(_RUNNER_UP_SHARE * _USUAL)
     leading, version = list(islice(scores, depth)), (library.directory, state.revision)
     return calibration.threshold(
         leading or [-1.0], region_weight(text), lambda limit: _count(version, scope, limit)
     )
+
+
+def is_serial_number(text: str) -> bool:
+    """One word with four digits in a row that are no year: `IMG_2019`, but not `xmas2019`."""
+    if not _ONE_WORD.fullmatch(text):
+        return False
+    names_a_file = _COUNTED_FILE.match(text) or is_photo_name(text)
+    return bool(_FOUR_DIGITS.search(text if names_a_file else _YEAR_OR_DECADE.sub(" ", text)))
 
 
 def eased_by_facts(bar: float, fitting: Iterable[float]) -> float:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from indexer.encoders.sources import DEFAULT, resolve
-from service.search.cutoff import BY_COSINE, BY_RELEVANCE, eased_by_facts
+from service.search.cutoff import BY_COSINE, BY_RELEVANCE, eased_by_facts, is_serial_number
 from service.search.refinement import SHORTLIST
 from service.search.requests import TextSearch
 from service.search.searches import search_by_text
@@ -31,6 +31,12 @@ def test_the_same_share_of_photos_matches_in_a_library_of_any_size(photos):
 @pytest.mark.parametrize("name", ["default", "best"])
 def test_the_revisions_that_users_get_by_name_are_the_calibrated_ones(name):
     assert resolve(name) in BY_RELEVANCE.keys() & BY_COSINE.keys()
+
+
+def test_a_cameras_counter_is_no_year_and_a_sentence_without_spaces_is_no_serial_number():
+    serial = "IMG_0042 img_1987 IMG_E2034 _DSC2001 DSCN2011 X100_2019.JPG Фото_0042 201900".split()
+    other = "xmas2019 2019-2020 1960s 1800s 海拔3000米的雪山 1000本の花 A380".split()
+    assert list(filter(is_serial_number, [*serial, *other, "Peugeot 3008"])) == serial
 
 
 def test_unrelated_photos_do_not_hide_the_few_that_match():

@@ -60,7 +60,7 @@ def test_a_number_that_is_one_digit_off_is_no_match(server):
     assert results(server, text="QX7-48219") == []
 
 
-@pytest.mark.parametrize("typed", ["QX7-48214", "IMG_0001", "DSC04417.jpg", "48219"])
+@pytest.mark.parametrize("typed", ["QX7-48214", "IMG_0001", "IMG_2034", "DSC04417.jpg", "48219"])
 def test_a_serial_number_that_no_photo_has_matches_none(server, typed):
     assert [result["match"] for result in results(server, q=typed)] == [False] * 6
 
