@@ -4,5 +4,3 @@ import os
 
 # Indexing is timed without the reading of text, which follows it and has its own benchmark.
 os.environ.setdefault("LIKENESS_TEXT", "false")
-# An installed package has its bytecode, as the peers do. A checkout must be let write it.
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks import rclip_peer
 from benchmarks.photo_files import SOURCES, files_of_kind
 from benchmarks.places import DATA, LIKENESS, WORK
-from benchmarks.timing import seconds, seconds_and_peak_mib
+from benchmarks.timing import compile_bytecode, seconds, seconds_and_peak_mib
 from indexer.encoders.sources import resolve
 from indexer.errors import LikenessError
 
@@ -80,6 +80,7 @@ def main() -> None:
     parser.add_argument("--files", type=int, default=400)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    compile_bytecode()
     ours, peers = dict(map(prepared, options.encoders)), dict(map(prepared, options.peers))
     for kind in options.kinds:
         folder = files_of_kind(kind, options.files)
