@@ -149,8 +149,11 @@ def _none_of(db: Connection, condition: OneOf) -> Clause:
     if not condition.values:
         return has_field
     has_value = _full_text(db, [[(term,) for term in condition.terms]])
-    source = has_field.source.except_(has_value.source).subquery()
-    return Clause(has_field.test & ~has_value.test, select(source))
+    if is_postgresql(db):  # Its NOT IN is quadratic in a long list.
+        source = select(has_field.source.except_(has_value.source).subquery())
+    else:  # Unlike EXCEPT, this stops at a limit.
+        source = has_field.source.where(_FTS5.c.rowid.not_in(has_value.source.correlate(None)))
+    return Clause(has_field.test & ~has_value.test, source)
 
 
 def _ranges(wanted: Filter) -> Iterator[Clause]:

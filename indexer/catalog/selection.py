@@ -16,8 +16,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, Select, and_, bindparam, case, exists, func, select, true
 
+from indexer.catalog.bulk_columns import ids_of
 from indexer.catalog.chosen_paths import ChosenPaths
-from indexer.catalog.database import chunks, is_listed, state_of
+from indexer.catalog.database import chunks, is_listed, listed_values, state_of
 from indexer.catalog.entry_masks import Clause, Mask, as_source, is_in_mask, overlap_of
 from indexer.catalog.filters import Filter, clauses_of, days_of
 from indexer.catalog.items import items_by_key
@@ -99,6 +100,24 @@ class Selection:
         query = self._shown_by_index(key) if self.clauses else self.shown(entries.c.photo_id)
         some = query.distinct().limit(at_most).subquery()
         return self._db.scalar(select(func.count()).select_from(some)) or 0
+
+    def estimated_count(self, at_most: int) -> int:
+        """The same from an even sample of the entries, where counting would read very many."""
+        if at_most <= _SAMPLE or not self.clauses:
+            return self.count(at_most)
+        if self.narrowest:
+            ids = np.sort(ids_of(self._db, self.listed(entries.c.id)))
+        else:
+            ids = np.flatnonzero(self._overlap)
+        step = max(1, len(ids) // _SAMPLE)
+        sampled = entries.c.id.in_(as_source(self._db, ids[::step]))
+        query = select(entries.c.photo_id).where(sampled, self.passes, _NOT_HIDDEN)
+        photo_ids = self._db.scalars(query).all()
+        # A photo with n entries is sampled n times as often, so each counts for 1/n.
+        of_those = entries.c.photo_id.in_(select(listed_values(self._db.dialect.name, photo_ids)))
+        query = select(entries.c.photo_id, func.count()).where(of_those, self.passes)
+        sizes = dict(self._db.execute(query.group_by(entries.c.photo_id)).all())
+        return min(at_most, round(step * sum(1 / sizes[photo_id] for photo_id in photo_ids)))
 
     def has_photos(self) -> bool:
         query = self._shown_by_index(entries.c.id) if self.clauses else self.shown(entries.c.id)

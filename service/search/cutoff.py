@@ -73,7 +73,7 @@ class Calibration:
         best, runner_up = leading[0], leading[: max(1, round(_RUNNER_UP_SHARE * photos))][-1]
         crowding = _clip((_UNCROWDED - best + leading[-1]) / (_UNCROWDED - _CROWDED), 0, 1)
         luck = self.luck * crowding if photos == _USUAL else 0
-        luck = luck and luck * log10(count(_MOST) / _USUAL)
+        luck = luck and luck * log10(max(count(_MOST), _USUAL) / _USUAL)
         fewer = log10(_USUAL / max(photos, _FEWEST))
         needed = self.presence + self.for_short_text * weight - self.for_fewer * fewer + luck
         above_usual = _clip(best - luck, _LOWEST_BEST, _HIGHEST_BEST) - _USUAL_BEST
@@ -154,7 +154,7 @@ def eased_by_facts(bar: float, fitting: Iterable[float]) -> float:
 )
 def _count(version: object, scope: Selection, limit: int) -> int:
     """Counted once for each version of the catalog: a large scope takes longer than a search."""
-    return scope.count(at_most=limit)
+    return scope.estimated_count(at_most=limit)
 
 
 def _clip(value: float, least: float, most: float) -> float:

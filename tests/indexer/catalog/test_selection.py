@@ -161,6 +161,7 @@ def test_a_filter_passes_exactly_the_photos_that_it_describes(filled, asked, few
         assert list(selection.by_date()) == list(map(name, newest))
         assert list(selection.by_date(oldest_first=True)) == list(map(name, oldest))
         assert selection.count(at_most=50) == min(50, len(expected))
+        assert selection.estimated_count(at_most=10**5) == len(expected)  # All are in its sample.
         assert selection.has_photos() == bool(expected)
         points = list(selection.date_points(False))
         for place in range(len(points))[::47]:
@@ -277,3 +278,17 @@ def test_a_photo_whose_files_disagree_is_listed_once_at_the_date_that_it_shows(l
             selection = Selection(db, as_filter(asked))
             assert list(selection.by_date()) == list(map(name, expected))
             assert list(selection.by_date(oldest_first=True)) == list(map(name, expected[::-1]))
+
+
+@pytest.mark.parametrize("few", [0, 10**6])
+def test_an_estimate_counts_a_photo_with_many_files_once(library, monkeypatch, few):
+    monkeypatch.setattr("indexer.catalog.selection._SAMPLE", 200)
+    add_photos(library, np.ones((600, 2), np.float32), path=lambda n: f"/a/{n}")
+    copies = [FileRecord(f"/a/{n} {m}", "", name(n)) for n in range(100) for m in range(9)]
+    outside = [FileRecord(f"/b/{n}", "", name(n)) for n in range(600)]
+    with library.catalog.write() as db:
+        store_files(db, copies + outside)
+        selection = Selection(db, as_filter({"folder": "/a"}))
+        selection.few = few
+        assert selection.estimated_count(at_most=10**5) == pytest.approx(600, rel=0.1)
+        assert selection.estimated_count(at_most=300) == 300
