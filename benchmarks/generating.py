@@ -44,9 +44,9 @@ def photo_id(row: int) -> str:
     return hashlib.sha256(str(row).encode()).hexdigest()
 
 
-def read_into_page_cache(library: Path) -> None:
-    """Its catalog and its index, as in a library that is in use."""
-    for file in [*library.glob("catalog.sqlite"), *library.glob("cache/index/*/*")]:
+def read_into_page_cache(library: Path, *others: Path) -> None:
+    """Its catalog, its index and other files, as in a library that is in use."""
+    for file in [*library.glob("catalog.sqlite"), *library.glob("cache/index/*/*"), *others]:
         with file.open("rb") as stream:
             while stream.read(2**22):
                 pass

@@ -88,6 +88,7 @@ def main() -> None:
                 db.execute("CHECKPOINT")
             (moved / "ready").touch()
         read_into_page_cache(original)
+        read_into_page_cache(moved, *home.glob("data/base/*/*"))
         with serving(original) as sqlite, serving(moved) as postgresql:
             for client in (sqlite, postgresql):
                 wait_until_idle(client)
