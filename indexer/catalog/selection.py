@@ -112,11 +112,11 @@ class Selection:
         step = max(1, len(ids) // _SAMPLE)
         sampled = entries.c.id.in_(as_source(self._db, ids[::step]))
         query = select(entries.c.photo_id).where(sampled, self.passes, _NOT_HIDDEN)
-        photo_ids = self._db.scalars(query).all()
+        photo_ids = list(self._db.scalars(query))
         # A photo with n entries is sampled n times as often, so each counts for 1/n.
         of_those = entries.c.photo_id.in_(select(listed_values(self._db.dialect.name, photo_ids)))
-        query = select(entries.c.photo_id, func.count()).where(of_those, self.passes)
-        sizes = dict(self._db.execute(query.group_by(entries.c.photo_id)).all())
+        counts = select(entries.c.photo_id, func.count()).where(of_those, self.passes)
+        sizes = dict(self._db.execute(counts.group_by(entries.c.photo_id)).all())
         return min(at_most, round(step * sum(1 / sizes[photo_id] for photo_id in photo_ids)))
 
     def has_photos(self) -> bool:
