@@ -16,6 +16,7 @@ from benchmarks.places import DATA, WORK
 from benchmarks.sets import embedded_photos
 from indexer.encoders.protocol import unit
 from indexer.encoders.sources import DEFAULT
+from tests.support.running import answer
 
 # What passes each filter: whole outings for the first two, so they cut across subjects unevenly.
 SHARES = {"half": 0.5, "hundredth": 0.01, "rare": 0.0001}
@@ -38,6 +39,14 @@ def generated_export(count: int) -> Path:
     _write_table(export, outings, groups)
     (export / "encoder.json").write_text(json.dumps({"encoder": DEFAULT.name}))
     return export
+
+
+def generated_library(count: int, name: str = "library") -> Path:
+    """The export, imported. It is kept, so give another `name` to one that will be changed."""
+    library = WORK / f"{name}-{count}"
+    if not library.exists():
+        answer(library, "import", generated_export(count))
+    return library
 
 
 def photo_id(row: int) -> str:

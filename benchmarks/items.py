@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.generating import generated_export
+from benchmarks.generating import generated_library
 from benchmarks.photo_files import distinct_files
 from benchmarks.places import LIKENESS, WORK
 from benchmarks.sets import captions
@@ -19,7 +19,7 @@ from indexer.catalog.items import change_items
 from indexer.catalog.photos import Item
 from indexer.library import Library
 from service.settings import Settings
-from tests.support.running import answer, finished, serving, wait_until_idle
+from tests.support.running import finished, serving, wait_until_idle
 
 TENANTS = 1000
 CONDITIONS = ["half:1", "tenth:3", "shop:7", "rare:42", "shop=1|2|3", "price<10", "price<500"]
@@ -48,8 +48,7 @@ def batching(files: list[Path], scratch: str) -> float:
 
 def shop_library(count: int = 100_000) -> Path:
     if not (directory := WORK / f"shop-{count}").exists():
-        if not (imported := WORK / f"library-{count}").exists():
-            answer(imported, "import", generated_export(count))
+        imported = generated_library(count)
         with Library(shutil.copytree(imported, directory), Settings().cache) as library:
             with library.catalog.read() as db:
                 paths = list(enumerate(all_photo_paths(db)))

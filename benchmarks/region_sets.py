@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.generating import generated_library
 from benchmarks.places import DATA
 from benchmarks.sets import embedded_texts, library_of
 from indexer.analysers.regions import RegionsAnalyser
@@ -49,8 +50,16 @@ def photo_set(name: str, encoder: Source = DEFAULT) -> PhotoSet:
     return PhotoSet(list(map(Path, ids)), vectors, in_order, encoder)
 
 
-def add_random_regions(directory: Path) -> None:
-    """Regions near each photo's own vector, so that a search costs what a real one does."""
+def generated_library_with_regions(count: int) -> Path:
+    """They lie near each photo's own vector, so that a search costs what a real one does."""
+    directory = generated_library(count, "with-regions")
+    if not (done := directory / "has-regions").exists():
+        _add_random_regions(directory)
+        done.touch()
+    return directory
+
+
+def _add_random_regions(directory: Path) -> None:
     noise = 0.02 * np.random.default_rng(0).standard_normal((30, 768), np.float32)
     boxes = np.full((len(noise), 4), 0.25)
     with Library(directory, Settings().cache) as library, library.catalog.write(bulk=True) as db:

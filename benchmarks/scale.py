@@ -20,11 +20,17 @@ import httpx
 import numpy as np
 
 from benchmarks import baseline, candidate_recall
-from benchmarks.generating import SHARES, generated_export, photo_id, read_into_page_cache
-from benchmarks.places import DATA, LIKENESS, WORK
+from benchmarks.generating import (
+    SHARES,
+    generated_export,
+    generated_library,
+    photo_id,
+    read_into_page_cache,
+)
+from benchmarks.places import DATA, WORK
 from benchmarks.plotting import plot_growth
 from benchmarks.sets import captions
-from benchmarks.timing import median_ms, milliseconds, resident_mib, seconds
+from benchmarks.timing import median_ms, milliseconds, resident_mib
 from indexer.encoders.protocol import unit
 from indexer.library import Library
 from indexer.storage.photo_cache import JPEG_ENDING, PhotoCache
@@ -185,9 +191,7 @@ def thumbnail_ms(count: int) -> float:
 
 
 def measure(count: int, parts: Collection[str]) -> dict[str, float]:
-    export, directory, found = generated_export(count), WORK / f"library-{count}", {}
-    if not directory.exists():
-        print(f"import: {seconds(LIKENESS, 'import', export, '--library', directory):.0f} s")
+    export, directory, found = generated_export(count), generated_library(count), {}
     groups, texts = np.load(export / "groups.npy"), iter(captions())
 
     @cache

@@ -5,11 +5,9 @@ import statistics
 from collections.abc import Callable
 from itertools import product
 
-from benchmarks.generating import generated_export, read_into_page_cache
-from benchmarks.places import LIKENESS, WORK
-from benchmarks.region_sets import add_random_regions
+from benchmarks.region_sets import generated_library_with_regions
 from benchmarks.sets import captions
-from benchmarks.timing import milliseconds, seconds
+from benchmarks.timing import milliseconds
 from tests.support.running import serving, wait_until_idle
 
 _ADJECTIVES = "black white brown small big young old happy wet red blue running jumping".split()
@@ -34,11 +32,7 @@ def shapes() -> dict[str, Callable[[str], str]]:
 
 
 def measure(count: int) -> None:
-    directory = WORK / f"library-{count}"
-    if not directory.exists():
-        seconds(LIKENESS, "import", generated_export(count), "--library", directory)
-        add_random_regions(directory)
-    read_into_page_cache(directory)
+    directory = generated_library_with_regions(count)
     things = [" ".join(pair) for pair in product(_ADJECTIVES, _NOUNS)][::-7][:_ROUNDS]
     with serving(directory) as client:
         wait_until_idle(client)

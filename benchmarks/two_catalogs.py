@@ -12,9 +12,9 @@ from typing import Any
 import httpx
 import psycopg
 
-from benchmarks.generating import generated_export, read_into_page_cache
-from benchmarks.places import LIKENESS, WORK
-from benchmarks.region_sets import add_random_regions
+from benchmarks.generating import read_into_page_cache
+from benchmarks.places import LIKENESS
+from benchmarks.region_sets import generated_library_with_regions
 from benchmarks.scale import filters_for, search
 from benchmarks.sets import captions
 from benchmarks.timing import milliseconds, seconds
@@ -68,10 +68,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("count", nargs="?", type=int, default=100_000)
     count = parser.parse_args().count
-    original = WORK / f"library-{count}"
-    if not original.exists():
-        seconds(LIKENESS, "import", generated_export(count), "--library", original)
-        add_random_regions(original)
+    original = generated_library_with_regions(count)
     # Kept for the next run, where PostgreSQL's own user can reach it.
     home = Path(tempfile.gettempdir(), f"likeness-benchmark-postgresql-{count}")
     moved = home / "library"
