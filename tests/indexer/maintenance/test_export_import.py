@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from tests.support.running import answer, refusal, serving
+from tests.support.running import answer, refusal, serving, wait_until_idle
 
 
 @pytest.fixture(scope="module")
@@ -19,13 +19,15 @@ def test_imported_photos_are_searchable_and_offline_until_found(export, client, 
     for _ in range(2):
         assert answer(library, "import", export) == {"imported": 8}
     with serving(library) as imported:
-        expected, found = (
-            server.get("/v1/search?q=a cat").json()["results"] for server in (client, imported)
+        expected, found = (  # An export has no regions, so only the plain order is the same.
+            server.get("/v1/search?q=a cat&plain=true").json()["results"]
+            for server in (client, imported)
         )
         assert [(result["path"], result["width"], result["online"]) for result in found] == [
             (result["path"], result["width"], False) for result in expected
         ]
         assert imported.get(f"/v1/photos/{found[0]['id']}/file").status_code == 404
+        wait_until_idle(imported)  # Or its first scan may find the new folder before the command.
         report = answer(library, "index", shutil.copytree(album, tmp_path / "moved"))
         assert (report["added"], report["embedded"]) == (8, 0)
         best = imported.get("/v1/search?q=a cat").json()["results"][0]
