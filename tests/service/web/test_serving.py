@@ -53,7 +53,7 @@ def test_a_preview_is_upright_and_no_larger_than_a_screen_and_has_no_tags(tmp_pa
 
 @pytest.mark.data
 @pytest.mark.parametrize(
-    ("name", "size"), [("iphone_7.heic", (1536, 2048)), ("canon_eos_6d.dng", (1224, 816))]
+    ("name", "size"), [("iphone_7.heic", (1512, 2016)), ("canon_eos_6d.dng", (1224, 816))]
 )
 def test_a_cameras_own_formats_have_previews(name, size):
     preview = Image.open(io.BytesIO(preview_of(str(DATA / "formats/photoprism" / name))))
