@@ -22,7 +22,7 @@ _PANELS = {
         "duplicate candidates": "one photo's candidates",
         "thumbnail": "reading a thumbnail",
     },
-    "Size, MiB": {"disk, MiB": "disk, without thumbnails", "memory, MiB": "server's memory"},
+    "Memory, MiB": {"memory, MiB": "the server, after picture queries"},
 }
 
 
@@ -39,7 +39,7 @@ def plot_growth(found: Mapping[int, Mapping[str, float]], file: Path) -> None:
         axes.set(title=title, xlabel="Photos")
         axes.set_xticks(counts, [f"{count:,}" for count in counts])
         axes.yaxis.set_major_formatter("{x:,g}")
-        if title.startswith("Searching"):  # Less than a power of ten.
+        if not title.startswith("Everything"):  # Less than a power of ten.
             axes.yaxis.set_minor_formatter("{x:,g}")
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), frameon=False)
     figure.savefig(file, dpi=90)
