@@ -19,6 +19,12 @@ T = TypeVar("T")
 # A forked child would inherit FAISS, the model's threads and open database connections.
 SPAWN = multiprocessing.get_context("spawn")
 
+# Children are ended by killing them. Python's resource tracker, a process that reads this variable
+# when it starts, then removes the semaphores that their libraries made, and need not warn of that.
+_QUIET_TRACKER = "ignore:resource_tracker:UserWarning:multiprocessing.resource_tracker"
+if _QUIET_TRACKER not in (_filters := os.environ.get("PYTHONWARNINGS", "")):
+    os.environ["PYTHONWARNINGS"] = f"{_QUIET_TRACKER},{_filters}".rstrip(",")
+
 
 def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and exit when it does, even if it was killed."""

@@ -13,6 +13,7 @@ KILLED_WITH_A_CHILD = """
 import os, signal
 from indexer.system.processes import ChildProcess
 child = ChildProcess()
+child.run(exec, "import multiprocessing; multiprocessing.kept = multiprocessing.RLock()", {})
 print(child.run(abs, -7), flush=True)
 os.kill(os.getpid(), signal.SIGKILL)
 """
