@@ -1,13 +1,12 @@
 """Chooses the number format for one graph, by trying each that the CPU offers.
 
-A format must give the float32 graph's vectors on samples that its calibration has not seen.
+A format must give the float32 graph's vectors on samples that its calibration has not seen. Memory
+is given back between the steps, or one step's hundreds of megabytes would add to the next's.
 """
 
-import ctypes
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
@@ -23,6 +22,7 @@ from indexer.encoders.openvino.tower import Tower, compiled, number_formats, wri
 from indexer.encoders.protocol import Vectors, unit
 from indexer.encoders.samples import agrees
 from indexer.encoders.weights import UnsupportedModelError
+from indexer.system.resources import return_free_memory
 
 Inputs = Sequence[NDArray[Any]]
 
@@ -53,7 +53,7 @@ class Tuning:
         self, calibration: Inputs, check: Inputs
     ) -> tuple[dict[str, Channels], Vectors]:
         """What each linear layer sees on the first inputs, and the vectors of the second."""
-        _release_memory()
+        return_free_memory()
         taps: dict[str, Node] = {}
         graph = self.build(replace(self.graphs, taps=taps))
         first_tap = len(graph.outputs)
@@ -74,10 +74,10 @@ class Tuning:
     def _passes(self, graphs: Graphs, number_format: str, check: Inputs, expected: Vectors) -> bool:
         file = self.file_for(number_format)
         try:
-            _release_memory()
+            return_free_memory()
             graphs = replace(graphs, number_format=number_format)
             write_compiled(self.build(graphs), number_format, file)
-            _release_memory()
+            return_free_memory()
             outputs = Tower(file, number_format, None).run(check)
         except RuntimeError:  # OpenVINO has no kernel for this graph on this CPU.
             return False
@@ -85,7 +85,7 @@ class Tuning:
 
     def _relative_time(self, number_format: str, other: str, values: NDArray[Any]) -> float:
         """CPU time on one thread, taken in turns, so that other programs' load does not count."""
-        _release_memory()
+        return_free_memory()
         towers = [Tower(self.file_for(name), name, workers=1) for name in (number_format, other)]
         rounds = [[_cpu_seconds(tower, values) for tower in towers] for _ in range(_TIMED_ROUNDS)]
         return median(ours / theirs for ours, theirs in rounds)
@@ -94,12 +94,6 @@ class Tuning:
 def best_first(first: str, relative_times: Mapping[str, float]) -> list[str]:
     costs = {first: 1 - _CLEAR_GAIN, **relative_times}
     return sorted(costs, key=costs.__getitem__)
-
-
-def _release_memory() -> None:
-    """glibc keeps freed memory, and one step's hundreds of megabytes would add to the next's."""
-    with suppress(AttributeError):
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _cpu_seconds(tower: Tower, values: NDArray[Any]) -> float:
